@@ -1,0 +1,3 @@
+from autograder.cli import main
+
+raise SystemExit(main())

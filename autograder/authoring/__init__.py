@@ -1,0 +1,1 @@
+"""Tools for whoever writes a course: stubs, stored checks, proof, handout."""

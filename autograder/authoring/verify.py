@@ -1,0 +1,173 @@
+"""Proving an exercise: right answers get everything, wrong ones are caught and named."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from autograder.authoring.mutants import mutants
+from autograder.core.answer import Answer
+from autograder.core.cases import Outcome, Trial
+from autograder.core.diagnosis import diagnose
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.core.results import ExerciseResult, Status
+from autograder.course.layout import Exercise
+from autograder.grading.grader import Grader
+
+MIN_SHOWN_BY_SELF_CHECK = 0.9
+MAX_MEMORISED_SHARE = 0.1
+
+_MEMORISER = """
+import json
+from autograder.core.values import decode, encode, rounded
+
+STORED = json.loads({stored!r})
+
+def recall(name, args):
+    plain = rounded([encode(argument) for argument in args])
+    for function, known, outcome, value in STORED:
+        if function == name and all(a == b or "'given'" in repr(b) for a, b in zip(plain, known)):
+            if outcome == "raised":
+                raise ValueError
+            return decode(value)
+    return decode(next(value for function, _, outcome, value in STORED if function == name))
+
+for name in {functions!r}:
+    globals()[name] = lambda *args, name=name: recall(name, args)
+"""
+
+
+@dataclass
+class Proof:
+    """A row of the table, and everything that does not hold."""
+
+    cells: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    equivalent: dict[str, str] = field(default_factory=dict)
+
+    def tally(self, column: str, outcomes: Sequence[str | None]) -> None:
+        """Each outcome is a problem, or None where all is well."""
+        self.cells[column] = f"{sum(outcome is None for outcome in outcomes)}/{len(outcomes)}"
+        self.problems += [outcome for outcome in outcomes if outcome]
+
+
+def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
+    proof = Proof()
+    planner = grader.key(exercise.name).planner
+    for column, source, low, high in (
+        ("reference", planner.source, 1.0, 1.0),
+        # The assert keeps the grader from seeing an untouched stub, so the checks really run.
+        ("stub", exercise.checks.stub.replace("# YOUR CODE HERE", "assert True"), 0.0, 0.0),
+        ("memorised", _memoriser(exercise), 0.0, MAX_MEMORISED_SHARE),
+    ):
+        [result] = _grade(grader, exercise, [source])
+        share = round(result.points(exercise.worth) / exercise.possible, 3)
+        proof.cells[column] = f"{share:.0%}"
+        if not low <= share <= high or (result.status == Status.BROKEN):
+            proof.problems.append(f"the {column} answer earns {share:.0%}. {_losses(result)}")
+    _prove_alternatives(grader, exercise, proof)
+    _prove_mistakes(grader, exercise, proof)
+    if with_mutants:
+        _prove_mutants(grader, exercise, proof)
+    return proof
+
+
+def _grade(grader: Grader, exercise: Exercise, sources: Sequence[str]) -> list[ExerciseResult]:
+    def grade(source: str) -> ExerciseResult:
+        result = grader.grade(exercise.name, Answer(exercise.reference.name, source), explain=False)
+        if result.status == Status.GRADER_ERROR:
+            raise KitError(result.problem)
+        return result
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(grade, sources))
+
+
+def _losses(result: ExerciseResult) -> str:
+    lost = [f"{c.name}: {c.reason}" for c in result.criteria if not c.passed]
+    return " ".join([result.problem, *lost]).strip()
+
+
+def _prove_alternatives(grader: Grader, exercise: Exercise, proof: Proof) -> None:
+    sources = [read_text(path) for path in exercise.alternatives]
+    outcomes: list[str | None] = []
+    for path, source, result in zip(
+        exercise.alternatives, sources, _grade(grader, exercise, sources), strict=True
+    ):
+        public = grader.public_trials(exercise.name, Answer(path.name, source))
+        if result.status != Status.PASSED:
+            outcomes.append(f"the right answer {path.name} loses points. {_losses(result)}")
+        elif any(trial.failed for trial in public):
+            outcomes.append(f"the right answer {path.name} fails the self-check")
+        else:
+            outcomes.append(None)
+    proof.tally("right answers", outcomes)
+
+
+def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
+    planner, checks = grader.key(exercise.name).planner, exercise.checks
+    caught: list[str | None] = []
+    named: list[str | None] = []
+    forms = [(m, source) for m in planner.mistakes for source in m.sources(planner.source)]
+    results = _grade(grader, exercise, [source for _, source in forms])
+    for mistake in planner.mistakes:
+        own = [result for (m, _), result in zip(forms, results, strict=True) if m is mistake]
+        kept = any(c.passed for result in own for c in result.criteria if c.name == mistake.loses)
+        caught.append(f"the mistake {mistake.name} keeps {mistake.loses}" if kept else None)
+        misnamed = [result.mistakes for result in own if result.mistakes != [mistake.name]]
+        named.append(
+            f"the mistake {mistake.name} is diagnosed as {', '.join(misnamed[0]) or 'nothing'}; "
+            "add a case that tells it from the mistakes most like it"
+            if misnamed
+            else None
+        )
+    proof.tally("caught", caught)
+    proof.tally("named", named)
+
+    unshown = set()
+    for symptom in checks.symptoms:
+        pairs = enumerate(zip(checks.cases, checks.expected, strict=True))
+        trials = [Trial(case, right, symptom.wrong.get(i, right)) for i, (case, right) in pairs]
+        if list(diagnose(trials, checks.symptoms)) != [symptom.mistake]:
+            unshown.add(symptom.mistake)
+    total = len(planner.mistakes)
+    proof.cells["self-check"] = f"{total - len(unshown)}/{total}"
+    if total - len(unshown) < MIN_SHOWN_BY_SELF_CHECK * total:
+        proof.problems.append(f"the self-check does not name {', '.join(sorted(unshown))}")
+
+
+def _prove_mutants(grader: Grader, exercise: Exercise, proof: Proof) -> None:
+    planner = grader.key(exercise.name).planner
+    made = list(mutants(planner.source, exercise.reference))
+    results = _grade(grader, exercise, [mutant.source for mutant in made])
+    survivors = [m.name for m, r in zip(made, results, strict=True) if r.status == Status.PASSED]
+    recorded = planner.equivalent_mutants
+    proof.equivalent = {name: recorded[name] for name in survivors if recorded.get(name)}
+    proof.cells["mutants killed"] = (
+        f"{len(made) - len(survivors)}/{len(made) - len(proof.equivalent)}"
+    )
+    proof.problems += [f"mutant survives: {n}" for n in survivors if n not in proof.equivalent]
+    proof.problems += [
+        f"recorded as equivalent, but killed or gone: {name}"
+        for name in recorded
+        if name not in survivors
+    ]
+
+
+def _memoriser(exercise: Exercise) -> str:
+    """An answer that looks its arguments up among the public cases."""
+    checks = exercise.checks
+    stored = [
+        [case.function, case.args, seen.outcome, seen.value]
+        for case, seen in zip(checks.cases, checks.expected, strict=True)
+    ]
+    stored.sort(key=lambda row: row[2] != Outcome.RETURNED)
+    return _MEMORISER.format(stored=json.dumps(stored), functions=list(checks.signatures))
+
+
+def merged(first: Proof, later: Proof, seed: int) -> Proof:
+    """Add another seed's problems to the first seed's row."""
+    fresh = [f"with seed {seed}, {text}" for text in later.problems if text not in first.problems]
+    return replace(first, problems=[*first.problems, *fresh])

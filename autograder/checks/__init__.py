@@ -1,0 +1,21 @@
+"""Hidden checks. An exercise's author imports everything from here."""
+
+from autograder.checks.hidden import Cases, Draw, assert_same, hidden_check
+from autograder.checks.mistakes import Mistake
+from autograder.core.cases import Case, Trial, call
+from autograder.core.errors import RuleBroken
+from autograder.core.values import build, given
+
+__all__ = [
+    "Case",
+    "Cases",
+    "Draw",
+    "Mistake",
+    "RuleBroken",
+    "Trial",
+    "assert_same",
+    "build",
+    "call",
+    "given",
+    "hidden_check",
+]

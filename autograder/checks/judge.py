@@ -1,0 +1,151 @@
+"""One pytest session, kept open, that runs the hidden checks on each answer's trials.
+
+Starting pytest costs more than grading a whole submission, so it collects only once.
+"""
+
+import os
+import queue
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+import pytest
+
+from autograder.core.cases import Trial
+from autograder.core.errors import KitError
+from autograder.course.layout import Exercise
+
+_UNUSED_PLUGINS = (
+    "cacheprovider", "capture", "faulthandler", "junitxml", "logging", "terminal",
+    "threadexception", "unraisableexception", "warnings", "stepwise", "pastebin",
+)  # fmt: skip
+_STARTING = threading.Lock()
+
+
+def declare_marker(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "criterion(name): the criterion that a hidden check is for")
+
+
+def criterion_of(item: pytest.Item) -> str:
+    marker = item.get_closest_marker("criterion")
+    return str(marker.args[0]) if marker else ""
+
+
+class Judge:
+    def __init__(self, exercises: Sequence[Exercise]) -> None:
+        self._session = _Session()
+        self._closing = threading.Lock()
+        files = [str(exercise.hidden_checks) for exercise in exercises]
+        root = str(exercises[0].private.parent)
+        options = [
+            *("-c", os.devnull, "--rootdir", root, "--confcutdir", root, "--noconftest"),
+            *("--disable-plugin-autoload", "--import-mode=importlib", "--assert=plain"),
+            *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
+        ]
+        self._thread = threading.Thread(target=self._session.run, args=([*options, *files],))
+        self._thread.daemon = True
+        # Options meant for the instructor's own pytest runs must not deselect a check.
+        with _STARTING:
+            saved = {
+                k: os.environ.pop(k)
+                for k in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS")
+                if k in os.environ
+            }
+            try:
+                self._thread.start()
+                self._session.collected.result()
+            finally:
+                os.environ.update(saved)
+
+    def passed(self, exercise: Exercise, trials: Sequence[Trial]) -> set[str]:
+        """The criteria whose every check ran and passed. A skipped check earns nothing."""
+        verdict: Future[set[str]] = Future()
+        with self._closing:
+            if not self._thread.is_alive():
+                raise KitError("The hidden checks have been shut down.")
+            self._session.jobs.put((exercise.hidden_checks, trials, verdict))
+        return verdict.result()
+
+    def close(self) -> None:
+        with self._closing:
+            self._session.jobs.put(None)
+            self._thread.join()
+
+
+class _Session:
+    """The plugin that replaces pytest's run loop with a queue."""
+
+    def __init__(self) -> None:
+        self.jobs: queue.Queue[tuple[Path, Sequence[Trial], Future[set[str]]] | None] = (
+            queue.Queue()
+        )
+        self.collected: Future[None] = Future()
+        self._trials: Sequence[Trial] = ()
+        self._failed = False
+        self._bug: BaseException | None = None
+        self._collection_errors: list[str] = []
+
+    def run(self, arguments: list[str]) -> None:
+        try:
+            pytest.main(arguments, plugins=[self])
+        finally:
+            if not self.collected.done():
+                self.collected.set_exception(KitError("pytest could not start the hidden checks."))
+
+    @pytest.fixture
+    def trials(self) -> Sequence[Trial]:
+        return self._trials
+
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        parser.addoption("--tb", dest="tbstyle", default="line")  # normally the terminal's
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        declare_marker(config)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._collection_errors.append(str(report.longrepr))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.collected.set_result(None)
+        while job := self.jobs.get():
+            path, trials, verdict = job
+            try:
+                items = [item for item in session.items if item.path == path]
+                if not items:
+                    raise KitError("\n".join(["nothing was collected", *self._collection_errors]))
+                verdict.set_result(self._judge(items, trials))
+            except BaseException as error:
+                verdict.set_exception(KitError(f"A hidden check in {path} is broken: {error!r}"))
+        return True
+
+    def _judge(self, items: list[pytest.Item], trials: Sequence[Trial]) -> set[str]:
+        verdicts: dict[str, bool] = {}
+        for item in items:
+            criterion = criterion_of(item)
+            self._trials = [trial for trial in trials if trial.case.criterion == criterion]
+            self._failed, self._bug = False, None
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+            if self._bug:
+                raise self._bug
+            verdicts[criterion] = verdicts.get(criterion, True) and not self._failed
+        return {criterion for criterion, passed in verdicts.items() if passed}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> pytest.TestReport:
+        if call.excinfo:
+            self._failed = True
+            # Any other exception is the check's own fault, and must not cost the student.
+            if (
+                isinstance(call.excinfo.value, Exception)
+                and call.excinfo.type is not AssertionError
+            ):
+                self._bug = call.excinfo.value
+        # Nobody reads this report, and pytest's own would render a traceback.
+        failed_setup = call.excinfo and call.when == "setup"
+        outcome = "failed" if failed_setup else "passed"
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)  # type: ignore[arg-type]

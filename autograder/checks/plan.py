@@ -1,0 +1,180 @@
+"""An exercise's cases for one seed, with what the reference and each mistake make of them.
+
+This runs the course's own code in the trusted process. It never sees a student's.
+"""
+
+import itertools
+import runpy
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from autograder.checks.hidden import Cases, Draw
+from autograder.checks.mistakes import Mistake
+from autograder.core.answer import Answer
+from autograder.core.cases import Case, Observation, Outcome
+from autograder.core.diagnosis import Symptom
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.core.loading import LoadedAnswer
+from autograder.core.probe import Probe, settled_torch
+from autograder.course.layout import Course, Exercise
+from autograder.course.markers import graded_functions
+
+# How many cases a generator may offer while we look for one that shows a mistake.
+MAX_OFFERS = 400
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: list[Case]
+    expected: list[Observation]
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Report an error in an author's file by that file's name and line."""
+    try:
+        yield
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = frames[-1].lineno if frames else getattr(error, "lineno", None)
+        cause = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
+        raise KitError(f"{path}{f', line {line}' if line else ''}: {cause}") from error
+
+
+class Planner:
+    def __init__(self, course: Course, exercise: Exercise) -> None:
+        course.make_importable()
+        self.exercise = exercise
+        self.source = read_text(exercise.reference)
+        self.signatures = graded_functions(self.source, exercise.reference)
+        with blaming(exercise.probe):
+            self.probe = Probe(self.signatures, exercise.probe)
+        with blaming(exercise.reference):
+            self.reference = self._load(self.source)
+        self._seen: dict[tuple[int, int], tuple[Case, Observation]] = {}
+        self._generators = self._read_generators()
+        with blaming(exercise.mistakes):
+            listed = runpy.run_path(str(exercise.mistakes)) if exercise.mistakes.is_file() else {}
+            self.mistakes: list[Mistake] = listed.get("MISTAKES", [])
+            self.equivalent_mutants: dict[str, str] = listed.get("EQUIVALENT_MUTANTS", {})
+            for mistake in self.mistakes:
+                if mistake.loses not in exercise.worth:
+                    raise KitError(f"{mistake.name} loses {mistake.loses!r}, which is no criterion")
+
+    @cached_property
+    def _wrong_answers(self) -> list[tuple[Mistake, LoadedAnswer]]:
+        with blaming(self.exercise.mistakes):
+            return [(m, self._load(text)) for m in self.mistakes for text in m.sources(self.source)]
+
+    def plan(self, seed: str, public: bool) -> Plan:
+        """Draw each criterion's cases, then more until its mistakes show and can be told apart."""
+        plan, offers = Plan([], []), {}
+        with settled_torch():
+            for criterion in self._generators:
+                draw = Draw(
+                    f"{seed}/{self.exercise.name}/{criterion}", public, self.reference.module
+                )
+                for case in self._draw(draw, criterion):
+                    self._add(plan, case, public)
+                offers[criterion] = self._draw_for_ever(draw, criterion)
+            for criterion, more in offers.items():
+                wrong = [(m, answer) for m, answer in self._wrong_answers if m.loses == criterion]
+                for mistake, answer in wrong:
+                    own = [case for case in plan.cases if case.criterion == criterion]
+                    if not any(self._differ(answer, self.reference, case) for case in own):
+                        found = self._find(answer, self.reference, more)
+                        self._add(plan, found or self._never_shows(mistake, public), public)
+                for (first, one), (second, other) in itertools.combinations(wrong, 2):
+                    known = sorted(plan.cases, key=lambda case: case.criterion != criterion)
+                    if first is second or any(self._differ(one, other, case) for case in known):
+                        continue
+                    # If no case tells them apart, `s2s verify` reports that they get no name.
+                    if found := self._find(one, other, more):
+                        self._add(plan, found, public)
+        return plan
+
+    def symptoms(self, plan: Plan) -> list[Symptom]:
+        symptoms = []
+        with settled_torch():
+            for mistake, wrong in self._wrong_answers:
+                seen = enumerate(self._observe(wrong, case) for case in plan.cases)
+                differing = {i: got for i, got in seen if not got.matches(plan.expected[i])}
+                symptoms.append(Symptom(mistake.name, differing))
+        return symptoms
+
+    def _add(self, plan: Plan, case: Case, public: bool) -> None:
+        if case not in plan.cases:
+            plan.cases.append(case)
+            plan.expected.append(self._expect(case, public))
+
+    def _find(self, one: LoadedAnswer, other: LoadedAnswer, offers: Cases) -> Case | None:
+        telling = (c for c in itertools.islice(offers, MAX_OFFERS) if self._differ(one, other, c))
+        return next(telling, None)
+
+    def _never_shows(self, mistake: Mistake, public: bool) -> NoReturn:
+        raise KitError(
+            f"{self.exercise.hidden_checks}: none of {MAX_OFFERS} "
+            f"{'public' if public else 'hidden'} cases from test_{mistake.loses} "
+            f"tells the mistake {mistake.name} from the reference."
+        )
+
+    def _differ(self, one: LoadedAnswer, other: LoadedAnswer, case: Case) -> bool:
+        return not self._observe(one, case).matches(self._observe(other, case))
+
+    def _observe(self, answer: LoadedAnswer, case: Case) -> Observation:
+        key = id(answer), id(case)
+        if key not in self._seen:
+            self._seen[key] = case, self.probe.run(answer, case)  # holding the case keeps its id
+        return self._seen[key][1]
+
+    def _draw_for_ever(self, draw: Draw, criterion: str) -> Cases:
+        while True:
+            yield from self._draw(draw, criterion)
+
+    def _draw(self, draw: Draw, criterion: str) -> list[Case]:
+        with blaming(self.exercise.hidden_checks):
+            cases = [
+                replace(case, criterion=criterion) for case in self._generators[criterion](draw)
+            ]
+            if not cases:
+                raise KitError(f"test_{criterion} yields no cases")
+            if unknown := {case.function for case in cases} - self.signatures.keys():
+                raise KitError(f"{unknown.pop()} is not a function with solution markers")
+        return cases
+
+    def _expect(self, case: Case, public: bool) -> Observation:
+        seen = self.probe.run(self.reference, case, detailed=public)
+        # A reference may refuse bad input with ValueError. Anything else is the author's bug.
+        if seen.outcome == Outcome.RETURNED or seen.matches(Observation("raised", "ValueError")):
+            return replace(seen, traceback="", printed="")
+        details = self.probe.run(self.reference, case, detailed=True).traceback or seen.value
+        raise KitError(
+            f"{self.exercise.reference}: {case.function} {seen.describe()} "
+            f"on a case from test_{case.criterion}.\n{details}"
+        )
+
+    def _load(self, source: str) -> LoadedAnswer:
+        loaded = LoadedAnswer(Answer(str(self.exercise.reference), source))
+        loaded.load()
+        return loaded
+
+    def _read_generators(self) -> dict[str, Callable[[Draw], Cases]]:
+        with blaming(self.exercise.hidden_checks):
+            names: dict[str, Any] = runpy.run_path(str(self.exercise.hidden_checks))
+            found = {
+                name.removeprefix("test_"): test.cases
+                for name, test in names.items()
+                if name.startswith("test_") and hasattr(test, "cases")
+            }
+            if found.keys() != self.exercise.worth.keys():
+                raise KitError(
+                    f"it has hidden checks for {', '.join(found) or 'nothing'}, but course.toml "
+                    f"has the criteria {', '.join(self.exercise.worth)}"
+                )
+        return {criterion: found[criterion] for criterion in self.exercise.worth}

@@ -1,0 +1,1 @@
+"""The instructor's own decisions: the roster, due dates, extensions and overrides."""

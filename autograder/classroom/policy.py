@@ -1,0 +1,154 @@
+"""Due dates, extensions and overrides. They are applied when reporting, and run no code."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from autograder.classroom.tables import Row, read_table
+from autograder.classroom.typed import in_zone, read_number, read_time
+from autograder.core.errors import KitError
+from autograder.course.layout import SETTINGS, Course, by_assignment
+from autograder.intake.submission import Submission, Upload
+
+_STUDENT = ("student", "id", "student id")
+EXTENSION_COLUMNS = {
+    "student": _STUDENT,
+    "assignment": ("assignment",),
+    "due": ("due", "due date", "new due date", "deadline"),
+    "reason": ("reason",),
+}
+OVERRIDE_COLUMNS = {
+    "student": _STUDENT,
+    "exercise": ("exercise",),
+    "points": ("points", "score"),
+    "reason": ("reason",),
+}
+EVERYONE, TOTAL, PENALTY = "*", "total", "penalty"
+
+
+@dataclass(frozen=True)
+class Override:
+    points: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Lateness:
+    due: datetime | None = None
+    submitted: datetime | None = None
+    days: int = 0
+    share: float = 0.0
+    extended: bool = False
+    flag: str = ""
+
+
+def zone_of(course: Course) -> ZoneInfo | None:
+    return ZoneInfo(course.settings.timezone) if course.settings.timezone else None
+
+
+@contextmanager
+def _at(where: str) -> Iterator[None]:
+    try:
+        yield
+    except KitError as error:
+        raise KitError(f"{where}: {error}") from None
+
+
+class Policy:
+    def __init__(self, course: Course, submissions: Sequence[Submission]) -> None:
+        self._course, self.zone = course, zone_of(course)
+        self._assignments = list(by_assignment(course.select()))
+        self._students = submissions
+        self._exact = {submission.id for submission in submissions}
+        self._due: dict[tuple[str, str], datetime] = {}
+        self._overrides: dict[str, dict[str, Override]] = {}
+        # Rows that name nobody in this run. Someone with an extension may not have handed in yet.
+        self.warnings: list[str] = []
+        for assignment, text in course.settings.due.items():
+            with _at(f"{SETTINGS}, due.{assignment}"):
+                _one_of(assignment, self._assignments, "assignment")
+                self._due[EVERYONE, assignment] = read_time(text, self.zone)
+
+    def read_extensions(self, path: Path) -> None:
+        """A row without an assignment is for all of them. The student `*` is the whole class."""
+        due: dict[tuple[str, str], datetime] = {}
+        for row in read_table(path, EXTENSION_COLUMNS, ["student", "due"]):
+            with _at(row.where):
+                student = EVERYONE if row["student"] == EVERYONE else self._student(row)
+                named = row["assignment"] and _one_of(
+                    row["assignment"], self._assignments, "assignment"
+                )
+                time = read_time(row["due"], self.zone)
+                for assignment in [named] if named else self._assignments:
+                    if due.setdefault((student, assignment), time) != time:
+                        raise KitError(f"an earlier row gives {student} another date.")
+        self._due |= due
+
+    def read_overrides(self, path: Path) -> None:
+        for row in read_table(path, OVERRIDE_COLUMNS, list(OVERRIDE_COLUMNS)):
+            with _at(row.where):
+                student = self._student(row)
+                target = _one_of(
+                    row["exercise"], [*self._course.exercises, TOTAL, PENALTY], "exercise"
+                )
+                override = Override(read_number(row["points"]), row["reason"])
+                if not override.reason:
+                    raise KitError("an override needs a reason.")
+                exercise = self._course.exercises.get(target)
+                if exercise and override.points > exercise.possible:
+                    raise KitError(f"{target} is worth {exercise.possible:g}, not {row['points']}.")
+                if self._overrides.setdefault(student, {}).setdefault(target, override) != override:
+                    raise KitError(f"an earlier row overrides {target} for {student} too.")
+
+    def overrides(self, student: str) -> dict[str, Override]:
+        return dict(self._overrides.get(student, {}))
+
+    def lateness(self, student: str, assignment: str, upload: Upload) -> Lateness:
+        extended = (student, assignment) in self._due
+        due = self._due.get((student if extended else EVERYONE, assignment))
+        time = upload.time
+        if time and (due or time.tzinfo or self.zone):
+            time = in_zone(time, self.zone, str(time))
+        if not time and upload.marked_late:
+            flag = "Canvas marks this late but gives no time. Put one in the roster's `submitted`."
+            return Lateness(due, extended=extended, flag=flag)
+        if not due or not time:
+            return Lateness(due, time, extended=extended)
+        rule = self._course.settings.late
+        # As in an LMS, work handed in at 23:59:40 meets a deadline of 23:59.
+        overdue = time.replace(second=0, microsecond=0) - due
+        if overdue <= timedelta(minutes=rule.grace_minutes):
+            return Lateness(due, time, extended=extended)
+        days = math.ceil(overdue / timedelta(days=1))
+        percent = min(days * rule.percent_per_day, rule.max_percent)
+        return Lateness(due, time, days, percent / 100, extended)
+
+    def _student(self, row: Row) -> str:
+        typed = row["student"]
+        if not typed:
+            raise KitError("the student is missing.")
+        if typed in self._exact:
+            return typed
+        known = [(s.id, text.casefold()) for s in self._students for text in (s.id, *s.aliases)]
+        found = {student for student, text in known if text == typed.casefold()}
+        if len(found) == 1:
+            return found.pop()
+        bare = typed.casefold().removesuffix(".0").lstrip("0")
+        if close := sorted({student for student, text in known if text.lstrip("0") == bare}):
+            raise KitError(
+                f"{typed!r} is not exactly one student's id. Did you mean {' or '.join(close)}? "
+                "Format the column as text, so that it keeps its zeros."
+            )
+        self.warnings.append(f"{row.where}: nobody in this run is called {typed!r}.")
+        return typed
+
+
+def _one_of(typed: str, known: Collection[str], what: str) -> str:
+    for name in known:
+        if name.casefold() == typed.casefold().replace(" ", "_"):
+            return name
+    raise KitError(f"no {what} is called {typed!r}. Known: {', '.join(known)}.")

@@ -1,0 +1,128 @@
+"""Tables as spreadsheets save them. Every cell is read as text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from pathlib import Path
+
+from autograder.core.errors import KitError
+from autograder.core.files import decode_text
+
+DELIMITERS = ",;\t|"
+MAX_TABLE_MB = 20
+# A heading may come this far down, below titles and notes.
+MAX_PREAMBLE = 20
+Columns = Mapping[str, Collection[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` holds every value under each known column; a roster may have several ids."""
+
+    where: str
+    cells: dict[str, list[str]]
+
+    def __getitem__(self, column: str) -> str:
+        return next(filter(None, self.cells.get(column, ())), "")
+
+    def error(self, cause: str) -> KitError:
+        return KitError(f"{self.where}: {cause}")
+
+
+def tidy(cell: str) -> str:
+    """Without the spaces, invisible marks and text guards that spreadsheets leave."""
+    cell = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", cell))
+    cell = " ".join(cell.split())
+    guarded = re.fullmatch(r"=\"(.*)\"|'([=+\-@0-9].*)", cell)
+    return (guarded[1] or guarded[2] or "") if guarded else cell
+
+
+def heading(cell: str) -> str:
+    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()
+
+
+def read_limited(path: Path) -> bytes:
+    if not path.is_file():
+        raise KitError(f"{path} does not exist, or is not a file.")
+    if path.stat().st_size > MAX_TABLE_MB * 2**20:
+        raise KitError(f"{path} is larger than the limit of {MAX_TABLE_MB} MB.")
+    return path.read_bytes()
+
+
+def read_table(path: Path, columns: Columns, required: Collection[str]) -> list[Row]:
+    """`columns` gives each column's accepted headings, best first. Other columns are ignored."""
+    for grid in _readings(path):
+        for start, cells in enumerate(grid[:MAX_PREAMBLE]):
+            found = [heading(cell) for cell in cells]
+            places = {
+                column: [i for name in names for i, text in enumerate(found) if text == name]
+                for column, names in columns.items()
+            }
+            if all(places[column] for column in required):
+                return list(_rows(path, grid, start, places))
+    wanted = ", ".join(next(iter(columns[column])) for column in required)
+    raise KitError(f"{path} needs a row of headings that has: {wanted}.")
+
+
+def _rows(
+    path: Path, grid: Sequence[Sequence[str]], start: int, places: dict[str, list[int]]
+) -> Iterator[Row]:
+    headings = [heading(cell) for cell in grid[start]]
+    for index in (index for indices in places.values() for index in indices):
+        if headings.count(headings[index]) > 1:
+            raise KitError(f"{path} has two columns called {grid[start][index]!r}.")
+    for number, raw in enumerate(grid[start + 1 :], start + 2):
+        cells = [tidy(cell) for cell in raw] + [""] * (len(headings) - len(raw))
+        row = Row(f"{path}, row {number}", {c: [cells[i] for i in at] for c, at in places.items()})
+        repeated = [heading(cell) for cell in raw] == headings
+        if not any(cells) or repeated or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        if any(cells[len(headings) :]):
+            raise row.error("it has more cells than headings. Put quotes around text with commas.")
+        yield row
+
+
+def _readings(path: Path) -> Iterator[list[list[str]]]:
+    data = read_limited(path)
+    if data.startswith(b"PK"):
+        yield from _worksheets(data, path)
+        return
+    text = decode_text(data, str(path))
+    grids = []
+    for delimiter in DELIMITERS:
+        try:
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            grids.append(list(reader))
+        except csv.Error as error:
+            raise KitError(f"{path} is not a table that can be read: {error}.") from None
+    for grid in sorted(grids, key=lambda grid: -sum(len(row) > 1 for row in grid)):
+        if any(cell.count("\n") and cell.endswith("\n") for row in grid[-1:] for cell in row):
+            raise KitError(f"{path}, row {len(grid)}: a quotation mark is never closed.")
+        yield grid
+
+
+def _worksheets(data: bytes, path: Path) -> Iterator[list[list[str]]]:
+    from openpyxl import load_workbook
+
+    def text(value: object, shown_as: str | None) -> str:
+        if isinstance(value, datetime) and value.time() == time() and "h" not in (shown_as or ""):
+            return value.date().isoformat()
+        if isinstance(value, int) and re.fullmatch("0+", shown_as or ""):
+            return str(value).zfill(len(shown_as or ""))  # 7, formatted to show as 007
+        if isinstance(value, int | float) and "%" in (shown_as or ""):
+            return f"{100 * value:g}%"
+        return "" if value is None else str(value)
+
+    try:
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        grids = [
+            [[text(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+            for sheet in book.worksheets
+        ]
+    except Exception as error:  # openpyxl has no one class for a damaged file
+        raise KitError(f"{path} is neither CSV nor .xlsx ({error}). Save it as one.") from None
+    yield from grids

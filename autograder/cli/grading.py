@@ -1,0 +1,7 @@
+"""Commands for grading."""
+
+from autograder.cli.common import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    pass

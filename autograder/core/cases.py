@@ -1,0 +1,91 @@
+"""A case is one call; an observation is what came of it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from autograder.core.compare import first_difference
+from autograder.core.values import Plain, encode, rounded
+
+
+@dataclass(frozen=True)
+class Case:
+    function: str
+    args: list[Plain]
+    watch: str = ""
+    criterion: str = ""
+
+
+def call(function: str, *args: Any, watch: str = "") -> Case:
+    """A case. `watch` is "arguments", "gradients", or a word that the exercise's probe knows."""
+    return Case(function, rounded([encode(argument) for argument in args]), watch)
+
+
+class Outcome(StrEnum):
+    RETURNED = "returned"
+    RAISED = "raised"
+    BROKE_RULE = "broke_rule"
+    NOT_STARTED = "not_started"
+    STOPPED = "stopped"
+    SKIPPED = "skipped"
+
+
+STOPS = {
+    "time": "ran out of time; look for a loop that never ends",
+    "idle": "waited too long without computing; look for a sleep or a blocking read",
+    "memory": "ran out of memory; look for a list or tensor that grows without end",
+    "input": "asked for keyboard input; take out the call to input()",
+    "exit": "ended the program; take out the call to exit()",
+    "crash": "ended or crashed the Python process",
+    "size": "returned a value that is far too large",
+    "missing": "is not defined in the file; keep the name that the stub gave it",
+}
+
+
+@dataclass(frozen=True)
+class Observation:
+    """`value` is the result, a built-in exception's name, the rule broken, or a key of STOPS."""
+
+    outcome: str
+    value: Plain = None
+    traceback: str = ""
+    printed: str = ""
+    stages: dict[str, Plain] = field(default_factory=dict)
+
+    def matches(self, expected: "Observation") -> bool:
+        return self.outcome == expected.outcome and not first_difference(self.value, expected.value)
+
+    def as_data(self) -> dict[str, Plain]:
+        return {key: part for key, part in vars(self).items() if part or key == "value"}
+
+    def describe(self) -> str:
+        """Finish the sentence "Your function ...", with nothing of the case in it."""
+        if self.outcome == Outcome.STOPPED:
+            return STOPS[self.value]
+        if self.outcome == Outcome.RAISED:
+            return f"raised {self.value}"
+        if self.outcome == Outcome.NOT_STARTED:
+            return "is not written yet"
+        if self.outcome == Outcome.BROKE_RULE:
+            return "broke a rule"
+        return "returned a wrong result"
+
+
+SKIPPED = Observation(Outcome.SKIPPED)
+
+
+def stopped(reason: str) -> Observation:
+    return Observation(Outcome.STOPPED, reason)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case, with what the reference and an answer made of it."""
+
+    case: Case
+    expected: Observation
+    got: Observation
+
+    @property
+    def failed(self) -> bool:
+        return self.got.outcome != Outcome.SKIPPED and not self.got.matches(self.expected)

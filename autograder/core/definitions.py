@@ -1,0 +1,59 @@
+"""The part of a file that defines things, without the code that tries them out."""
+
+import ast
+from collections.abc import Iterable
+
+from autograder.core.answer import names_bound
+
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+
+
+def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[ast.stmt]:
+    """The imports, definitions and constants that the `wanted` names need, in their order.
+
+    With no `wanted`, every function, class and import counts as wanted.
+    """
+    candidates = [(node, names_bound(node)) for node in tree.body if _may_keep(node)]
+    if wanted is None:
+        wanted = {
+            name
+            for node, names in candidates
+            for name in names
+            if isinstance(node, _DEFINITIONS) or not _calls_something(node)
+        }
+    needed = {*wanted, "*", "annotations"}
+    kept: set[int] = set()
+    while fresh := [
+        index for index, (_, names) in enumerate(candidates) if names & needed and index not in kept
+    ]:
+        kept.update(fresh)
+        for index in fresh:
+            needed |= _globals_read(candidates[index][0])
+    return [candidates[index][0] for index in sorted(kept)]
+
+
+def _may_keep(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Try | ast.If):
+        is_main_guard = isinstance(node, ast.If) and "__name__" in _globals_read(node.test)
+        return not is_main_guard and all(map(_may_keep, node.body))
+    return isinstance(node, _DEFINITIONS + _ASSIGNMENTS)
+
+
+def _calls_something(node: ast.AST) -> bool:
+    return any(isinstance(part, ast.Call) for part in ast.walk(node))
+
+
+def _globals_read(node: ast.AST) -> set[str]:
+    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    if isinstance(node, ast.ClassDef):
+        header = [*node.bases, *node.keywords, *node.decorator_list]
+        return {name for part in (*header, *node.body) for name in _globals_read(part)}
+    if not isinstance(node, ast.FunctionDef):
+        return read
+    # A parameter called `state` must not pull in a test's top-level `state = ...`.
+    local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    local |= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
+    local -= {n for part in ast.walk(node) if isinstance(part, ast.Global) for n in part.names}
+    return (read - local) | _globals_read(node.args)

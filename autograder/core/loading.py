@@ -1,0 +1,139 @@
+"""Turning an answer's text into a module, apart from every other answer."""
+
+import ast
+import builtins
+import io
+import linecache
+import sys
+import traceback
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+
+from autograder.core.answer import Answer, parse
+from autograder.core.definitions import definitions
+
+
+class AskedForInput(BaseException):
+    """Not an Exception, so that a retry loop around input() ends too."""
+
+
+class LoadedAnswer:
+    """The answer's module, with its own `import`, `print` and `input`.
+
+    Nothing goes on sys.path, so two exercises can each have a `helpers.py`.
+    """
+
+    def __init__(self, answer: Answer, output_limit: int = 0, echo: bool = False) -> None:
+        self.answer = answer
+        self.echo = echo
+        self._output_limit = output_limit
+        self._printed = io.StringIO()
+        self._helpers: dict[str, ModuleType] = {}
+        self._filenames: set[str] = set()
+        self._salvage = False
+        self._builtins = vars(builtins) | {
+            "__import__": self._import,
+            "print": self._print,
+            "input": self._input,
+            "exit": sys.exit,
+            "quit": sys.exit,
+        }
+        self.module = self._new_module(PurePath(answer.filename).stem, answer.filename)
+
+    def load(self, only: Iterable[str] | None = None) -> None:
+        """Run the file, or with `only`, just the definitions that those names need."""
+        self._salvage = only is not None
+        self._run(self.module, self.answer.source, only)
+
+    def take_output(self) -> str:
+        text, self._printed = self._printed.getvalue(), io.StringIO()
+        if len(text) >= self._output_limit > 0:
+            return text[: self._output_limit] + "\n[output cut short]"
+        return text
+
+    def own_traceback(self, error: BaseException) -> str:
+        """A traceback of the student's own frames."""
+        frames = [
+            traceback.FrameSummary(PurePath(f.filename).name, f.lineno, f.name, line=f.line)
+            for f in traceback.extract_tb(error.__traceback__)
+            if f.filename in self._filenames
+        ]
+        if isinstance(error, SyntaxError) and error.filename:
+            error.filename = PurePath(error.filename).name
+        ending = "".join(traceback.format_exception_only(error))[:1500]
+        return ("".join(traceback.format_list(frames[-8:])) + ending).rstrip()
+
+    def _new_module(self, name: str, filename: str) -> ModuleType:
+        module = ModuleType(f"_answer_{name.replace('.', '_')}")
+        vars(module).update(__file__=filename, __builtins__=self._builtins)
+        sys.modules[module.__name__] = module  # dataclasses look their module up here
+        return module
+
+    def _run(self, module: ModuleType, source: str, only: Iterable[str] | None) -> None:
+        filename = str(module.__file__)
+        self._filenames.add(filename)
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        tree = parse(source, filename)
+        if not self._salvage:
+            exec(compile(tree, filename, "exec"), vars(module))
+            return
+        statements = definitions(tree, only)
+        future: list[ast.stmt] = [
+            s for s in statements if isinstance(s, ast.ImportFrom) and s.module == "__future__"
+        ]
+        for statement in statements:
+            alone = ast.Module([*future, statement], [])
+            try:
+                exec(compile(alone, filename, "exec"), vars(module))
+            except (Exception, SystemExit, AskedForInput):
+                continue  # whatever needed this statement fails later, by name
+
+    def _import(
+        self,
+        name: str,
+        globals: Any = None,
+        locals: Any = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        if fromlist and name.startswith("assignments."):  # as editors write imports
+            name = name.removeprefix("assignments.")
+            inside = name.partition(".")[2]
+            name = inside if self._is_helper(inside) else name
+        if level and not name:
+            holder = ModuleType("helpers")
+            vars(holder).update({part: self._helper(part) for part in fromlist or ()})
+            return holder
+        if not self._is_helper(name):
+            return __import__(name, globals, locals, fromlist or (), 0)
+        module = self._helper(name)
+        for part in fromlist or ():
+            if self._is_helper(f"{name}.{part}"):
+                self._helper(f"{name}.{part}")
+        return module if fromlist else self._helper(name.partition(".")[0])
+
+    def _is_helper(self, name: str) -> bool:
+        return any(f"{helper}.".startswith(f"{name}.") for helper in self.answer.helpers)
+
+    def _helper(self, name: str) -> ModuleType:
+        if not self._is_helper(name):
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        if name not in self._helpers:
+            filename = PurePath(self.answer.filename).with_name(f"{name}.py")
+            module = self._helpers[name] = self._new_module(name, str(filename))
+            package, _, last = name.rpartition(".")
+            if package:
+                setattr(self._helper(package), last, module)
+            self._run(module, self.answer.helpers.get(name, ""), None)
+        return self._helpers[name]
+
+    def _print(self, *parts: object, file: Any = None, **options: Any) -> None:
+        if self.echo or file not in (None, sys.stdout, sys.stderr):
+            print(*parts, file=file, **options)
+        elif self._printed.tell() < self._output_limit:  # past it, even formatting is skipped
+            print(*parts, file=self._printed, **options)
+
+    def _input(self, prompt: object = "") -> str:
+        raise AskedForInput

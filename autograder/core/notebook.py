@@ -1,0 +1,114 @@
+"""The answer in a notebook, found without any cell metadata.
+
+From the cells that parse once magics are dropped, keep imports, definitions and constants.
+The last definition wins, though never an untouched stub over a written one.
+"""
+
+import ast
+import json
+import re
+import textwrap
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from autograder.core.answer import parse, unwritten
+from autograder.core.definitions import definitions
+from autograder.core.errors import KitError
+
+_MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
+MAX_MAGICS = 200
+
+
+@dataclass(frozen=True)
+class Extract:
+    source: str
+    notes: list[str]
+
+
+def code_cells(text: str, name: str) -> list[str]:
+    """The source of every cell, with "" for those that are not code, so that numbers stay true."""
+    try:
+        notebook = json.loads(text)
+        sheet = notebook if "cells" in notebook else notebook["worksheets"][0]
+        sources = [
+            cell.get("source", cell.get("input")) if cell.get("cell_type") == "code" else ""
+            for cell in sheet["cells"]
+        ]
+        return [re.sub(r"\r\n?", "\n", "".join(source or "")) for source in sources]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise KitError(f"{name} is not a notebook that can be read. Save it again.") from None
+
+
+def defines(source: str, functions: Collection[str]) -> bool:
+    """A quick look, which also works on text that does not parse."""
+    return bool(re.search(rf"def\s+({'|'.join(functions)})\s*\(", source))
+
+
+class Notebook:
+    def __init__(self, cells: Sequence[str]) -> None:
+        self._statements: dict[ast.stmt, tuple[int, str]] = {}
+        self._broken: dict[int, str] = {}
+        for number, cell in enumerate(cells, 1):
+            text, tree = _without_magics(cell)
+            if tree is None:
+                self._broken[number] = text
+                continue
+            lines = text.split("\n")
+            self._statements |= {node: (number, _source(node, lines)) for node in tree.body}
+
+    def extract(self, functions: Collection[str]) -> Extract | None:
+        """One module with these functions and what they need. None if it has none of them."""
+        notes, dropped, written = [], set(), False
+        defined = [node for node in self._statements if isinstance(node, ast.FunctionDef)]
+        for function in functions:
+            copies = [node for node in defined if node.name == function]
+            worked = [n for n in copies if not unwritten(ast.Module([n], []), [function])]
+            written |= bool(worked)
+            dropped |= set(copies) - set((worked or copies)[-1:])
+            if worked and len(copies) > 1:
+                cell = self._statements[worked[-1]][0]
+                notes.append(f"{function} is defined {len(copies)} times; cell {cell} counted.")
+        broken = {n: text for n, text in self._broken.items() if defines(text, functions)}
+        notes += [f"Cell {number} is not valid Python." for number in broken]
+        if broken and not written:
+            return Extract(broken[max(broken)], notes)  # so that its syntax error is reported
+        if not any(node.name in functions for node in defined):
+            return None
+        body = [node for node in self._statements if node not in dropped]
+        # Cells are often run out of order, so imports go first.
+        kept = sorted(definitions(ast.Module(body, []), functions), key=_import_rank)
+        pieces = [
+            self._statements[node][1] + "\n" * (1 if _import_rank(node) < 2 else 2) for node in kept
+        ]
+        return Extract("".join(pieces), notes)
+
+
+def _import_rank(node: ast.stmt) -> int:
+    if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+        return 0
+    return 1 if isinstance(node, ast.Import | ast.ImportFrom) else 2
+
+
+def _source(node: ast.stmt, lines: list[str]) -> str:
+    if not hasattr(node, "body"):  # it may share its line with other statements
+        own = [line.encode(errors="replace") for line in lines[node.lineno - 1 : node.end_lineno]]
+        own[-1] = own[-1][: node.end_col_offset]
+        own[0] = own[0][node.col_offset :]
+        return b"\n".join(own).decode(errors="replace")
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return "\n".join(lines[first - 1 : node.end_lineno])
+
+
+def _without_magics(cell: str) -> tuple[str, ast.Module | None]:
+    """Only a line that the parser trips on is dropped, so `%` in a string or a sum stays."""
+    lines = (textwrap.dedent(cell) if cell.lstrip("\n")[:1].isspace() else cell).split("\n")
+    for _ in range(MAX_MAGICS):
+        try:
+            return "\n".join(lines), parse("\n".join(lines))
+        except SyntaxError as error:
+            # An apostrophe in a later magic is reported first, and that line is dropped first.
+            index = (error.lineno or 0) - 1
+            if not 0 <= index < len(lines) or not _MAGIC.match(line := lines[index]):
+                break
+            lines[index] = line[: len(line) - len(line.lstrip())] + "pass"
+    return "\n".join(lines), None

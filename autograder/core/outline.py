@@ -1,0 +1,38 @@
+"""What the student's side knows of the course: the file course.json in `assignments/`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.core.errors import KitError
+from autograder.core.files import read_versioned
+
+FILENAME = "course.json"
+VERSION = 1
+# After one call has timed out, later calls get this share of the limit.
+SHARE_AFTER_TIMEOUT = 0.25
+
+
+@dataclass(frozen=True)
+class Outline:
+    title: str
+    exercises: list[str]
+    given: list[str]
+    call_seconds: float
+    output_characters: int
+
+    @classmethod
+    def read(cls, folder: Path) -> "Outline":
+        data = read_versioned(folder / FILENAME, VERSION)
+        del data["version"]
+        return cls(**data)
+
+    def as_data(self) -> dict[str, Any]:
+        return {"version": VERSION, **asdict(self)}
+
+    def find(self, typed: str) -> str:
+        """The exercise meant by a name, a folder or a file."""
+        name = Path(typed).stem.lower().replace("-", "_")
+        if name not in self.exercises:
+            raise KitError(f"No exercise is called {typed!r}. Try: {', '.join(self.exercises)}.")
+        return name

@@ -1,0 +1,167 @@
+"""Calling an answer on a case and recording what happens.
+
+The same code serves the self-check, the reference and the confined worker.
+"""
+
+import builtins
+import random
+import runpy
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy
+import torch
+
+from autograder.core.cases import Case, Observation, Outcome, stopped
+from autograder.core.compare import first_difference
+from autograder.core.errors import RuleBroken
+from autograder.core.loading import AskedForInput, LoadedAnswer
+from autograder.core.values import Plain, TooLarge, decode, encode
+from autograder.core.watches import Function, call_watching
+
+
+class OutOfTime(BaseException):
+    """Raised inside an answer by the self-check's watchdog."""
+
+
+@contextmanager
+def settled_torch() -> Iterator[None]:
+    """The same arithmetic everywhere, and no thread pool to hang a forked worker."""
+    # oneDNN compiles a kernel for each new shape, which costs more than these small cases.
+    mkldnn: Any = torch.backends.mkldnn
+    before = torch.get_num_threads(), mkldnn.enabled
+    torch.set_num_threads(1)
+    mkldnn.enabled = False
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before[0])
+        mkldnn.enabled = before[1]
+
+
+class Probe:
+    """An exercise's optional probe.py may define two functions.
+
+    `observe(function, args, watch)` makes the call and returns what is to be compared.
+    `stages(function, args)` returns named intermediate results, to show where a run went wrong.
+    """
+
+    def __init__(self, signatures: dict[str, list[str]], path: Path | None = None) -> None:
+        hooks = runpy.run_path(str(path)) if path and path.is_file() else {}
+        self.signatures = signatures
+        self._observe = hooks.get("observe")
+        self._stages = hooks.get("stages")
+        self.last_error: BaseException | None = None
+
+    def load(self, answer: LoadedAnswer, only: Iterable[str] | None = None) -> Observation:
+        seen = self._record(answer, lambda: answer.load(only), detailed=True)
+        return replace(seen, printed=answer.take_output())
+
+    def run(self, answer: LoadedAnswer, case: Case, detailed: bool = False) -> Observation:
+        """Observe one case. Only `detailed` runs keep text that could echo the input."""
+        function = vars(answer.module).get(case.function)
+        if not callable(function):
+            return stopped("missing")
+        seen = self._record(answer, lambda: self._result(function, case), detailed)
+        if not detailed:
+            return seen
+        seen = replace(seen, printed=answer.take_output())
+        if self._stages and seen.outcome == Outcome.RETURNED:
+            echo, answer.echo = answer.echo, False
+            staged = self._record(answer, lambda: self._staged(function, case), False)
+            answer.echo = echo
+            answer.take_output()
+            if staged.outcome == Outcome.RETURNED:
+                seen = replace(seen, stages=staged.value)
+        return seen
+
+    def call(self, function: Function, name: str, args: list[Any], watch: str) -> Any:
+        def watched(*arguments: Any) -> Any:
+            return call_watching(function, arguments, self.signatures[name], watch)
+
+        watched.__name__ = name
+        return self._observe(watched, args, watch) if self._observe else watched(*args)
+
+    def _result(self, function: Function, case: Case) -> Plain:
+        result, drew = self._seeded(function, case, 0)
+        # Drawing random numbers is harmless unless the result depends on them.
+        for seed in (1, 2) if drew else ():
+            if first_difference(self._seeded(function, case, seed)[0], result):
+                raise RuleBroken("gives results that depend on random numbers of its own")
+        return result
+
+    def _seeded(self, function: Function, case: Case, seed: int) -> tuple[Plain, bool]:
+        args = decode(case.args)
+        _seed(seed)
+        result = encode(self.call(function, case.function, args, case.watch))
+        after = _next_draws()
+        _seed(seed)
+        return result, after != _next_draws()
+
+    def _staged(self, function: Function, case: Case) -> Plain:
+        def named(*arguments: Any) -> Any:
+            return function(*arguments)
+
+        assert self._stages
+        named.__name__ = case.function
+        stages = self._stages(named, decode(case.args))
+        return {label: encode(value) for label, value in stages.items()}
+
+    def _record(self, answer: LoadedAnswer, work: Callable[[], Any], detailed: bool) -> Observation:
+        self.last_error = None
+        try:
+            return Observation(Outcome.RETURNED, work())
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            if type(error).__name__ in ("BdbQuit", "Exit"):  # someone quit the debugger
+                raise
+            seen = _classify(error)
+            if detailed and seen.outcome in (Outcome.RAISED, Outcome.STOPPED):
+                self.last_error = error
+                text = answer.own_traceback(error)
+                if seen.outcome == Outcome.STOPPED:  # the last line would name a class of ours
+                    text = text.rpartition("\n")[0]
+                seen = replace(seen, traceback=text)
+            return seen
+        finally:
+            # One answer's global settings must not reach the next.
+            torch.set_grad_enabled(True)
+            torch.set_default_dtype(torch.float32)
+
+
+_STOPPING = {
+    OutOfTime: "time",
+    MemoryError: "memory",
+    AskedForInput: "input",
+    EOFError: "input",
+    SystemExit: "exit",
+    TooLarge: "size",
+}
+
+
+def _classify(error: BaseException) -> Observation:
+    if isinstance(error, RuleBroken):
+        return Observation(Outcome.BROKE_RULE, str(error))
+    if type(error) is NotImplementedError and not error.args:
+        return Observation(Outcome.NOT_STARTED)
+    for kind, reason in _STOPPING.items():
+        if isinstance(error, kind):
+            return stopped(reason)
+    if isinstance(error, RuntimeError) and "allocate memory" in str(error):
+        return stopped("memory")
+    builtin = next(c for c in type(error).__mro__ if vars(builtins).get(c.__name__) is c)
+    return Observation(Outcome.RAISED, builtin.__name__)
+
+
+def _seed(seed: int) -> None:
+    torch.default_generator.manual_seed(seed)
+    numpy.random.seed(seed)
+    random.seed(seed)
+
+
+def _next_draws() -> tuple[float, float, float]:
+    return torch.rand(()).item(), numpy.random.random(), random.random()

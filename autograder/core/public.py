@@ -1,0 +1,64 @@
+"""An exercise's stored public checks: the file checks.json beside its stub."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.core.cases import Case, Observation
+from autograder.core.diagnosis import Symptom
+from autograder.core.files import read_versioned
+
+FILENAME = "checks.json"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class PublicChecks:
+    exercise: str
+    stub: str
+    signatures: dict[str, list[str]]
+    rules: dict[str, str]
+    points: dict[str, float]
+    explanations: dict[str, str]
+    cases: list[Case]
+    expected: list[Observation]
+    symptoms: list[Symptom]
+
+    @classmethod
+    def read(cls, folder: Path) -> "PublicChecks":
+        data = read_versioned(folder / FILENAME, VERSION)
+        del data["version"]
+        data["cases"] = [Case(**case) for case in data["cases"]]
+        data["expected"] = [Observation(**seen) for seen in data["expected"]]
+        data["symptoms"] = [
+            Symptom(s["mistake"], {int(i): Observation(**seen) for i, seen in s["wrong"].items()})
+            for s in data["symptoms"]
+        ]
+        return cls(**data)
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            **vars(self),
+            "cases": [vars(case) for case in self.cases],
+            "expected": [seen.as_data() for seen in self.expected],
+            "symptoms": [
+                {"mistake": s.mistake, "wrong": {str(i): o.as_data() for i, o in s.wrong.items()}}
+                for s in self.symptoms
+            ],
+        }
+
+
+def as_json_lines(data: dict[str, Any]) -> str:
+    """JSON with one list item to a line, which keeps diffs readable and the file small."""
+
+    def compact(value: Any) -> str:
+        return json.dumps(value, separators=(",", ":"))
+
+    def entry(value: Any) -> str:
+        if isinstance(value, list):
+            return "[\n" + ",\n".join(map(compact, value)) + "\n]"
+        return compact(value)
+
+    return "{\n" + ",\n".join(f'"{key}":{entry(value)}' for key, value in data.items()) + "\n}\n"

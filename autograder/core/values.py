@@ -1,0 +1,153 @@
+"""Values as plain JSON data, the only form in which they are stored or sent.
+
+None, numbers, strings and lists stand for themselves. Anything else is a dict whose first
+key says what it is: tuple, set, dict, tensor, given, or other (a type name alone).
+"""
+
+import importlib
+import math
+import numbers
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+Plain = Any
+
+MAX_DEPTH = 12
+MAX_ITEMS = 200_000
+
+
+class TooLarge(Exception):
+    """The value is too long or too deeply nested to record."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """An argument that is built from the course's given code each time a case runs."""
+
+    path: str
+    args: tuple[Any, ...]
+
+
+def given(factory: Callable[..., Any], *args: Any) -> Given:
+    """Stand for `factory(*args)` in a case. The factory must be in the given code."""
+    return Given(f"{factory.__module__}.{factory.__qualname__}", args)
+
+
+def build(value: Any) -> Any:
+    """A fresh copy of a case's argument, with each `given(...)` made real."""
+    return decode(encode(value))
+
+
+def encode(value: Any) -> Plain:
+    """Copy a value into plain data. No comparison of the value's own is ever called."""
+    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
+    room = MAX_ITEMS
+
+    def walk(item: Any, depth: int) -> Plain:
+        nonlocal room
+        room -= item.numel() if torch and isinstance(item, torch.Tensor) else 1
+        if room < 0 or depth > MAX_DEPTH:
+            raise TooLarge
+        if numpy and isinstance(item, numpy.generic | numpy.ndarray) and item.ndim == 0:
+            item = item.item()
+        if item is None or type(item) in (bool, float):
+            return item
+        if isinstance(item, str):
+            return str(item)
+        if isinstance(item, list):
+            return [walk(part, depth + 1) for part in item]
+        if isinstance(item, tuple):
+            return {"tuple": [walk(part, depth + 1) for part in item]}
+        if torch and isinstance(item, torch.Tensor) and not item.is_complex():
+            return {
+                "tensor": item.detach().reshape(-1).tolist(),
+                "shape": list(item.shape),
+                "dtype": str(item.dtype).removeprefix("torch."),
+            }
+        if isinstance(item, numbers.Integral):
+            return int(item) if int(item).bit_length() < 1000 else {"other": "huge int"}
+        if isinstance(item, numbers.Real):
+            return float(item)
+        if isinstance(item, dict):
+            return {"dict": [[walk(k, depth + 1), walk(v, depth + 1)] for k, v in item.items()]}
+        if isinstance(item, set | frozenset):
+            return {"set": sorted((walk(part, depth + 1) for part in item), key=repr)}
+        if isinstance(item, Given):
+            return {"given": item.path, "args": [walk(part, depth + 1) for part in item.args]}
+        return {"other": type(item).__name__}
+
+    return walk(value, 0)
+
+
+def kind_of(data: Plain) -> str:
+    if isinstance(data, dict):
+        return str(next(iter(data)))
+    if isinstance(data, int | float):
+        return "number"
+    return "None" if data is None else type(data).__name__
+
+
+def decode(data: Plain) -> Any:
+    """Build a fresh value. Only for a course's own cases, never for what an answer sent."""
+    if isinstance(data, list):
+        return [decode(part) for part in data]
+    if not isinstance(data, dict):
+        return data
+    kind = kind_of(data)
+    if kind == "tensor":
+        import torch
+
+        flat = torch.tensor(data["tensor"], dtype=getattr(torch, data["dtype"]))
+        return flat.reshape(data["shape"]).clone()
+    if kind == "given":
+        module, _, name = data["given"].rpartition(".")
+        return getattr(importlib.import_module(module), name)(*decode(data["args"]))
+    if kind == "dict":
+        return {decode(key): decode(value) for key, value in data["dict"]}
+    if kind == "other":
+        raise TypeError(f"a case cannot hold a {data['other']}; wrap its factory in given(...)")
+    return tuple(decode(data["tuple"])) if kind == "tuple" else set(decode(data["set"]))
+
+
+def is_result(data: Plain, depth: int = 0) -> bool:
+    """Whether JSON from a worker has the form that `encode` gives to a returned value."""
+    if depth > 2 * MAX_DEPTH + 2:
+        return False
+    if isinstance(data, list):
+        return all(is_result(part, depth + 1) for part in data)
+    if not isinstance(data, dict):
+        return not isinstance(data, int) or data.bit_length() < 1000
+    keys = list(data)
+    if keys == ["tensor", "shape", "dtype"]:
+        flat, shape, dtype = data.values()
+        return (
+            isinstance(dtype, str)
+            and isinstance(shape, list)
+            and len(shape) <= MAX_DEPTH
+            and all(type(size) is int and 0 <= size <= MAX_ITEMS for size in shape)
+            and isinstance(flat, list)
+            and len(flat) == math.prod(shape)
+            and all(type(x) is float or (isinstance(x, int) and x.bit_length() < 65) for x in flat)
+        )
+    if keys == ["other"]:
+        return isinstance(data["other"], str)
+    if keys not in (["tuple"], ["set"], ["dict"]) or not isinstance(data[keys[0]], list):
+        return False
+    parts = data[keys[0]]
+    if keys == ["dict"] and not all(isinstance(pair, list) and len(pair) == 2 for pair in parts):
+        return False
+    return is_result(parts, depth + 1)
+
+
+def rounded(data: Plain, digits: int = 7) -> Plain:
+    """Shorten the floats in tensors to what float32 can tell apart."""
+    if isinstance(data, list):
+        return [rounded(part, digits) for part in data]
+    if not isinstance(data, dict):
+        return data
+    if "tensor" in data:
+        flat = [float(f"{x:.{digits}g}") if isinstance(x, float) else x for x in data["tensor"]]
+        return {**data, "tensor": flat}
+    return {key: rounded(part, digits) for key, part in data.items()}

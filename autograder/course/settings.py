@@ -1,0 +1,103 @@
+"""The format of course.toml."""
+
+import keyword
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    ValidationError,
+)
+
+from autograder.core.answer import RESERVED
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+
+
+def check_name(name: str) -> str:
+    """Exercises become module names and column headings."""
+    if not (name.isascii() and name.isidentifier() and name.islower()) or name[0] == "_":
+        raise ValueError(f"{name!r} must be lower-case letters, digits and _, from a letter")
+    if keyword.iskeyword(name) or name in _TAKEN or name.startswith("test_"):
+        raise ValueError(f"the name {name!r} is taken by Python or by the kit")
+    return name
+
+
+def _check_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone, such as 'America/New_York'") from None
+    return name
+
+
+# The columns of grades.csv that follow the exercises'.
+GRADE_COLUMNS = (
+    "total", "possible", "status", "name", "raw", "written", "override", "penalty",
+    "days_late", "submitted", "notes",
+)  # fmt: skip
+_TAKEN = RESERVED | {"student", "labs", *GRADE_COLUMNS}
+
+Model = TypeVar("Model", bound=BaseModel)
+Name = Annotated[str, AfterValidator(check_name)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+Percent = Annotated[float, Field(ge=0, le=100, strict=True)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+Label = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Limits(Table):
+    call_seconds: Positive = 3
+    cpu_seconds: Positive = 60
+    wall_seconds: Positive = 6
+    memory_mb: Count = 1024
+    output_characters: Count = 2000
+    result_kb: Count = 1024
+
+
+class ExerciseSettings(Table):
+    assignment: Label
+    points: Positive = 10
+    criteria: dict[Annotated[str, Field(pattern=r"^[a-z]\w*$")], Positive] = Field(min_length=1)
+
+
+class LateRule(Table):
+    percent_per_day: Percent = 10
+    max_percent: Percent = 100
+    grace_minutes: Annotated[int, Field(ge=0, strict=True)] = 0
+
+
+class Settings(Table):
+    version: Literal[1]
+    title: str
+    seed: StrictInt
+    timezone: Annotated[str, AfterValidator(_check_zone)] | None = None
+    due: dict[Label, Annotated[str, BeforeValidator(str)]] = {}
+    late: LateRule = LateRule()
+    limits: Limits = Limits()
+    exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise KitError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        causes = [
+            f"  {'.'.join(map(str, problem['loc'])).removesuffix('.[key]')}: "
+            + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+            for problem in error.errors()
+        ]
+        raise KitError("\n".join([f"{path} has a mistake:", *causes])) from None

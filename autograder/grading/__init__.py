@@ -1,0 +1,1 @@
+"""From answers to results: one answer, then a class."""

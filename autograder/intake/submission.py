@@ -1,0 +1,47 @@
+"""Who handed in what, and when."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from autograder.intake.tree import File
+
+ANY_ASSIGNMENT = ""
+
+
+@dataclass
+class Upload:
+    """A `time` without a zone is in the course's. `marked_late` is Canvas's word, without a time."""
+
+    files: list[File] = field(default_factory=list)
+    time: datetime | None = None
+    marked_late: bool = False
+
+
+@dataclass
+class Submission:
+    id: str
+    name: str = ""
+    uploads: dict[str, Upload] = field(default_factory=dict)
+    # Other ids and addresses of the same student, as the source and the roster give them.
+    aliases: list[str] = field(default_factory=list)
+    # `notes` are for the student too. `flags` ask the instructor to take a look.
+    notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    # The name under which the LMS takes the feedback back.
+    return_as: str = ""
+
+    def upload_for(self, assignment: str) -> Upload | None:
+        return self.uploads.get(assignment) or self.uploads.get(ANY_ASSIGNMENT)
+
+    @property
+    def upload(self) -> Upload:
+        """For sources that hold one assignment, and do not say which."""
+        return self.uploads.setdefault(ANY_ASSIGNMENT, Upload())
+
+
+@dataclass
+class Intake:
+    kind: str
+    submissions: list[Submission]
+    # Whatever belongs to nobody. It is reported, never dropped in silence.
+    strays: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Renderings of results: tables, sheets and pages."""

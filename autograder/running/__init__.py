@@ -1,0 +1,1 @@
+"""Running learner code in a worker, under limits and confinement."""

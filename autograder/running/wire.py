@@ -1,0 +1,68 @@
+"""A worker's replies. Learner code can write anything here, so nothing is taken on trust."""
+
+import builtins
+import json
+
+from autograder.core.cases import STOPS, Observation, Outcome, stopped
+from autograder.core.values import is_result
+
+MAX_TEXT = 20_000
+_WITH_TEXT_VALUE = (Outcome.RAISED, Outcome.STOPPED, Outcome.BROKE_RULE)
+
+
+def frame(token: str, seen: Observation, limit: int) -> bytes:
+    body = json.dumps(seen.as_data(), separators=(",", ":"))
+    if len(body) > limit:
+        body = json.dumps(stopped("size").as_data())
+    # The first newline ends any junk that the answer wrote to this descriptor.
+    return f"\n{token}{body}\n".encode()
+
+
+class Replies:
+    """Picks framed replies out of a stream, holding at most one reply's worth of it."""
+
+    def __init__(self, token: str, limit: int) -> None:
+        self._token = token.encode()
+        self._limit = limit + len(token)
+        self._partial = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        if len(self._partial) > self._limit:
+            self._partial = b"-"  # the rest of this line no longer starts with the token
+        start = len(self._token)
+        return [x[start:] for x in lines if x.startswith(self._token) and len(x) <= self._limit]
+
+
+def read_reply(body: bytes, detailed: bool) -> Observation:
+    """A checked observation. Without `detailed`, its text is dropped: it could echo the case."""
+    try:
+        data = json.loads(body)
+        seen = Observation(**data)
+        if not _well_formed(seen):
+            return stopped("crash")
+    except (ValueError, TypeError, RecursionError):
+        return stopped("crash")
+    if not detailed:
+        return Observation(seen.outcome, seen.value)
+    texts = (text[:MAX_TEXT].encode(errors="replace").decode() for text in _texts(seen))
+    return Observation(seen.outcome, seen.value, next(texts), next(texts), seen.stages)
+
+
+def _texts(seen: Observation) -> tuple[str, str]:
+    return seen.traceback, seen.printed
+
+
+def _well_formed(seen: Observation) -> bool:
+    if not all(isinstance(text, str) for text in _texts(seen)):
+        return False
+    if not isinstance(seen.stages, dict) or not all(map(is_result, seen.stages.values())):
+        return False
+    if seen.outcome == Outcome.RETURNED:
+        return is_result(seen.value)
+    if seen.outcome not in _WITH_TEXT_VALUE or not isinstance(seen.value, str):
+        return seen.outcome == Outcome.NOT_STARTED and seen.value is None
+    if seen.outcome == Outcome.RAISED:
+        kind = vars(builtins).get(seen.value)
+        return isinstance(kind, type) and issubclass(kind, BaseException)
+    return seen.outcome == Outcome.BROKE_RULE or seen.value in STOPS

@@ -1,0 +1,181 @@
+"""The student's commands: check, watch, hint, reset and pack."""
+
+import argparse
+import io
+import itertools
+import re
+import sys
+import time
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.core.answer import Answer, names_bound, parse, read_answer, unwritten
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole
+from autograder.core.outline import Outline
+from autograder.core.public import PublicChecks
+from autograder.core.results import Status
+from autograder.student.selfcheck import SelfCheck
+from autograder.student.text import progress_lines, result_text, shown_path
+
+POLL_SECONDS = 0.05
+
+
+def check(root: Path, names: Sequence[str], answer: Answer | None = None) -> bool:
+    """Print the self-check of some exercises, and say whether all of it passed."""
+    results = {}
+    for name in names:
+        selfcheck = SelfCheck(root, name, answer=answer)
+        result = selfcheck.result()
+        results[name] = selfcheck.checks, result
+        if text := result_text(selfcheck.checks, result):
+            print(text, end="\n\n")
+    order = Outline.read(root).exercises
+    print(*progress_lines(results, order, shown_path(root)), sep="\n", flush=True)
+    return all(result.status == Status.PASSED for _, result in results.values())
+
+
+def watch(root: Path, names: Sequence[str]) -> None:
+    """Check each exercise again whenever a file in its folder is saved."""
+    import autograder.core.probe  # noqa: F401  (pay for torch once, before the first save)
+
+    def stamps() -> dict[str, set[tuple[str, int, int]]]:
+        return {name: _stamps(root / name) | _stamps(root) for name in names}
+
+    seen = stamps()
+    changed = list(names)
+    while True:
+        if changed:
+            print("\033[2J\033[H" if sys.stdout.isatty() else "", end="")
+            check(root, changed)
+            print("Watching for saves. Ctrl-C stops.", flush=True)
+        time.sleep(POLL_SECONDS)
+        now = stamps()
+        if now != seen:
+            time.sleep(POLL_SECONDS)  # an editor may empty the file before it writes
+            now = stamps()
+        changed = [name for name in names if now[name] != seen[name]]
+        seen = now
+
+
+def _stamps(folder: Path) -> set[tuple[str, int, int]]:
+    try:
+        return {(p.name, (s := p.stat()).st_mtime_ns, s.st_size) for p in folder.glob("*.py")}
+    except FileNotFoundError:  # caught in the middle of a save
+        return set()
+
+
+def hint(root: Path, name: str, step: int) -> None:
+    hints = re.split(r"(?m)^## ", read_text(root / name / "hints.md"))[1:]
+    if not 1 <= step <= len(hints):
+        raise KitError(f"{name} has hints 1 to {len(hints)}.")
+    print(f"Hint {step} of {len(hints)} for {name}: {hints[step - 1].strip()}\n")
+    if step < len(hints):
+        print(f"Still stuck? python {shown_path(root)} hint {name} {step + 1}")
+    else:
+        print("That was the last hint.")
+
+
+def reset(root: Path, name: str) -> None:
+    path, stub = root / name / f"{name}.py", PublicChecks.read(root / name).stub
+    if path.is_file() and path.read_bytes() != stub.encode():
+        backups = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+        backup = next(candidate for candidate in backups if not candidate.exists())
+        write_whole(backup, path.read_bytes())
+        print(f"Your version is kept as {shown_path(backup)}.")
+    write_whole(path, stub)
+    print(f"{shown_path(path)} is a fresh stub.")
+
+
+def pack(root: Path, names: Sequence[str], out: Path) -> None:
+    """Zip the answers and their helper modules, warning of anything that would cost points."""
+    given = Outline.read(root).given
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            path = root / name / f"{name}.py"
+            functions = list(PublicChecks.read(path.parent).signatures)
+            others = _lookalikes(path, functions)
+            if not path.is_file():
+                path = others[0] if others else path
+                found = f" {path.name} looks like it, and is packed in its place." if others else ""
+                print(f"Warning: {name}.py is missing.{found}")
+                if not others:
+                    continue
+            elif others:
+                print(f"Warning: {others[0].name} is not packed; only {path.name} counts.")
+            answer = read_answer(path, given)
+            for warning in _warnings(answer, functions):
+                print(f"Warning: {path.name} {warning}.")
+            archive.writestr(f"{name}/{name}.py", answer.source)
+            for helper, source in answer.helpers.items():
+                archive.writestr(f"{name}/{helper.replace('.', '/')}.py", source)
+        count = len(archive.namelist())
+    write_whole(out, buffer.getvalue())
+    print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
+
+
+def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:
+    """Other files in the folder that define one of the exercise's functions."""
+    markers = [f"def {function}(".encode() for function in functions]
+    return [
+        other
+        for other in sorted(path.parent.glob("*.[pP][yY]*"))
+        if other != path and other.is_file() and other.suffix != ".bak"
+        if any(marker in other.read_bytes().replace(b"\0", b"") for marker in markers)
+    ]
+
+
+def _warnings(answer: Answer, functions: Sequence[str]) -> list[str]:
+    try:
+        tree = parse(answer.source)
+    except SyntaxError as error:
+        return [f"is not valid Python (line {error.lineno}: {error.msg}), and would earn nothing"]
+    defined = {name for statement in tree.body for name in names_bound(statement)}
+    lost = [] if "*" in defined else [name for name in functions if name not in defined]
+    return [f"does not define {name}" for name in lost] + [
+        f"has {name} still to write" for name in unwritten(tree, functions)
+    ]
+
+
+def main(root: Path, argv: Sequence[str] | None = None) -> int:
+    program = f"python {shown_path(root)}"
+    parser = argparse.ArgumentParser(prog=program, description="Tools for working the exercises.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str, example: str, many: bool) -> argparse.ArgumentParser:
+        epilog = f"example: {program} {name} {example}"
+        sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
+        meaning = "which exercises (default: all)" if many else "which exercise"
+        sub.add_argument("exercise", nargs="*" if many else 1, help=meaning)
+        return sub
+
+    try:
+        outline = Outline.read(root)
+        first = outline.exercises[0]
+        command("check", "run the public checks without pytest", first, True)
+        command("watch", "check again on every save", first, True)
+        hints = command("hint", "show a hint, from a nudge to an outline", f"{first} 2", False)
+        hints.add_argument("step", nargs="?", type=int, default=1, help="which hint (default: 1)")
+        command("reset", "bring a stub back, keeping a backup of your version", first, False)
+        packing = command("pack", "make the zip to hand in", "--out week1.zip", True)
+        packing.add_argument("--out", type=Path, default=Path("submission.zip"), help="the zip")
+        options = parser.parse_args(argv)
+        names = list(dict.fromkeys(map(outline.find, options.exercise))) or outline.exercises
+        if options.command == "check":
+            return 0 if check(root, names) else 1
+        if options.command == "watch":
+            watch(root, names)
+        elif options.command == "hint":
+            hint(root, names[0], options.step)
+        elif options.command == "reset":
+            reset(root, names[0])
+        else:
+            pack(root, names, options.out)
+    except (KitError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,126 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from case_tools import Model, bigram, rnn, search_is_clear, table
+
+from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
+from seq2seq import BOS, EOS, PAD, Hypothesis, LengthScore, TableDecoder, garden_path
+
+WORDS_ONLY = [PAD, BOS, EOS]
+
+
+def search(
+    draw: Draw,
+    model: Callable[[], Model],
+    k: int,
+    max_len: int,
+    score: Any = None,
+    shows: Callable[[list[Hypothesis]], bool] = bool,
+    watch: str = "",
+) -> Case:
+    """A case with no near tie, whose right result has the property `shows`."""
+    rest = [k, max_len, *([score] if score else [])]
+
+    def suits(made: Model) -> bool:
+        beam = draw.reference.beam_search(*build([*made, *rest]))
+        return shows(beam) and search_is_clear(made, k, max_len, score)
+
+    return call("beam_search", *draw.until(model, suits), *rest, watch=watch)
+
+
+def ends_unevenly(beam: list[Hypothesis]) -> bool:
+    return len({len(tokens) for tokens, _ in beam if tokens[-1] == EOS}) > 1
+
+
+def partly_finished(beam: list[Hypothesis]) -> bool:
+    return beam[0][0][-1] != EOS and any(tokens[-1] == EOS for tokens, _ in beam)
+
+
+def long(beam: list[Hypothesis]) -> bool:
+    return len(beam[0][0]) > 2
+
+
+@hidden_check
+def test_width_one(draw: Draw) -> Cases:
+    if draw.public:
+        yield call("beam_search", given(garden_path), TableDecoder.start(), 1, 5)
+    yield search(draw, partial(table, draw, [EOS, 3, 4], 3), 1, 5, shows=long)
+    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY), 1, draw.size(3, 5))
+    if not draw.public:
+        yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 1, draw.randint(52, 60))
+
+
+@hidden_check
+def test_best_k(draw: Draw) -> Cases:
+    words = partial(bigram, draw, 6, WORDS_ONLY)
+    yield search(draw, words, 2, 1)
+    yield search(draw, words, 2, 2)
+    yield search(draw, words, 3, draw.size(3, 4))
+
+
+@hidden_check
+def test_state(draw: Draw) -> Cases:
+    if draw.public:
+        yield call("beam_search", given(garden_path), TableDecoder.start(), 2, 3)
+    yield search(draw, partial(table, draw, [3, 4], 3), 2, 3)
+    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=1), 2, 4)
+    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=2), 3, draw.size(3, 4))
+
+
+@hidden_check
+def test_finished(draw: Draw) -> Cases:
+    small = partial(table, draw, [EOS, 3, 4], 3)
+    full = partial(table, draw, [EOS, 3, 4], draw.size(2, 3), 3)
+    yield search(draw, small, 2, 5, shows=ends_unevenly)
+    yield search(draw, full, 3, 6, shows=ends_unevenly)
+    yield search(draw, full, 2, 2, shows=partly_finished)
+    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 3, shows=partly_finished)
+    # A finished hypothesis can be pushed out later only if longer ones can overtake it.
+    yield search(draw, partial(table, draw, [EOS, 3, 4], 3, 3), 2, 4, shows=long)
+    if not draw.public:
+        yield search(draw, partial(rnn, draw, 6, [PAD, BOS], extra=1), 4, 7, shows=ends_unevenly)
+
+
+@hidden_check
+def test_score(draw: Draw) -> Cases:
+    mean = given(LengthScore, 1.0)
+    small = partial(table, draw, [EOS, 3, 4], 3)
+    full = partial(table, draw, [EOS, 3, 4], draw.size(2, 3), 3)
+    yield search(draw, small, 2, 5, mean, ends_unevenly)
+    yield search(draw, full, 2, 4, mean, long)
+    yield search(draw, full, 3, 4, given(LengthScore, draw.number(0.3, 0.8)), ends_unevenly)
+    # Scores above 0, which grow with length: a short finished hypothesis is soon overtaken.
+    bonus = given(LengthScore, 0.0, draw.number(0.8, 1.5))
+    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 2, draw.size(3, 4), bonus)
+    yield search(draw, full, 3, 3, given(LengthScore, 0.0, -draw.number(0.3, 0.6)), ends_unevenly)
+    if not draw.public:
+        yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 6, mean, ends_unevenly)
+
+
+@hidden_check
+def test_vocabulary(draw: Draw) -> Cases:
+    def has_specials(beam: list[Hypothesis]) -> bool:
+        return {PAD, BOS} <= {token for tokens, _ in beam for token in tokens[:-1]}
+
+    yield search(draw, partial(table, draw, [3, 4], 2, 1), 3, 4)
+    yield search(draw, partial(table, draw, [EOS, 3], 2), draw.size(6, 9), 4)
+    yield search(draw, partial(table, draw, [PAD, BOS, 3], 2), 3, 3, shows=has_specials)
+    yield search(draw, partial(rnn, draw, 4), draw.size(5, 6), 2)
+    # Very unlikely is not impossible.
+    unlikely = given(TableDecoder, {(): {3: 1.0, 4: 10.0 ** -draw.randint(60, 90)}}, 5)
+    yield call("beam_search", unlikely, TableDecoder.start(), 3, 2)
+
+
+@hidden_check
+def test_errors(draw: Draw) -> Cases:
+    allowed = search(draw, partial(table, draw, [3, 4, 5], 1), 1, 1)
+    yield allowed
+    for k, max_len in ((0, 3), (2, 0), (-draw.size(1, 3), 2), (2, -draw.size(1, 3))):
+        yield call("beam_search", *table(draw, [3, 4], 1), k, max_len)
+
+
+@hidden_check
+def test_arguments(draw: Draw) -> Cases:
+    for k in (1, 2):
+        yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), k, 2, watch="arguments")

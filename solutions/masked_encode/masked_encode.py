@@ -1,0 +1,24 @@
+"""Encode a padded batch as if the padding were not there. README.md has the rules."""
+
+import torch
+from torch import Tensor, nn
+
+
+def masked_encode(encoder: nn.LSTM, e: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """The LSTM's state after each row's last real token, starting from zeros.
+
+    encoder: one layer, one direction, batch first, with biases; hidden size H
+    e:       float32 (B, T, E), the embedded tokens, padded on the right
+    lengths: int64 (B,), each in 1..T
+    returns: (h, c), each float32 (B, H)
+    """
+    ### BEGIN SOLUTION
+    batch, steps, _ = e.shape
+    h = c = e.new_zeros(1, batch, encoder.hidden_size)
+    for t in range(steps):
+        _, (new_h, new_c) = encoder(e[:, t : t + 1], (h, c))
+        is_real = (t < lengths).view(batch, 1)
+        h = torch.where(is_real, new_h, h)
+        c = torch.where(is_real, new_c, c)
+    return h[0], c[0]
+    ### END SOLUTION
