@@ -1,5 +1,6 @@
 """The way in to the self-check, for pytest, notebooks and pasted snippets."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -25,8 +26,38 @@ def run(exercise: str, function: str, *args: Any, watch: str = "") -> Any:
 
 def check(*exercises: str) -> None:
     """Print the self-check. It runs in its own process, so it cannot take a notebook down."""
-    command = [sys.executable, "-X", "utf8", ".", "check", *exercises]
+    _command("check", *exercises)
+
+
+def hint(exercise: str, step: int = 1) -> None:
+    _command("hint", exercise, str(step))
+
+
+def check_cells(exercise: str) -> None:
+    """Like `check`, for an answer that is in the notebook cells that have been run."""
+    find_kit()
+    from autograder.core.notebook import Notebook
+    from autograder.core.public import PublicChecks
+
+    checks = PublicChecks.read(ROOT / exercise)
+    history = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw[1:]
+    found = Notebook(history).extract(checks.signatures)
+    if found is None:
+        print(f"Run the cell with your answer to {exercise} first.")
+        return
+    (ROOT / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
+    check(exercise)
+
+
+def _command(*arguments: str) -> None:
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        return
     done = subprocess.run(
-        command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+        [sys.executable, "-X", "utf8", ".", *arguments],
+        cwd=ROOT,
+        env=os.environ | {"S2S_NOTEBOOK": "1"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
     )
     print(done.stdout + done.stderr, end="")

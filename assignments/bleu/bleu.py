@@ -1,7 +1,5 @@
 """Score translations by the n-grams that they share with references. README.md has the rules."""
 
-import math
-from collections import Counter
 
 Sentence = list[str]
 

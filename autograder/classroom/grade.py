@@ -56,6 +56,7 @@ class StudentGrade:
     overrides: dict[str, Override]
     manual: Manual
     flags: list[str]
+    code: dict[str, str]
 
     @property
     def complete(self) -> bool:
@@ -146,7 +147,8 @@ def assess(
     if unmarked := sum(question.points is None for question in manual.written):
         flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")
     in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}
-    grade = StudentGrade(student, grades, lateness, in_force, manual, flags)
+    code = {name: found.answer.source for name, found in graded.found.items() if found.answer}
+    grade = StudentGrade(student, grades, lateness, in_force, manual, flags, code)
     if (grade.total or 0) > grade.possible:
         flags.append(f"The total is above the {grade.possible:g} points possible.")
     return grade

@@ -125,12 +125,10 @@ def _owners(submissions: Sequence[Submission], people: Sequence[Person]) -> list
     names = [name_key(submission.name or submission.id) for submission in submissions]
     for index, (submission, name) in enumerate(zip(submissions, names, strict=True)):
         candidates = by_name.get(name, [])
-        if not owners[index] and len(candidates) == 1 and names.count(name) == 1:
-            if candidates[0].ids[0] not in taken:
-                owners[index] = candidates[0]
-                submission.flags.append(
-                    f"Matched with the roster by name alone, from {submission.id}."
-                )
+        unique = not owners[index] and len(candidates) == 1 and names.count(name) == 1
+        if unique and candidates[0].ids[0] not in taken:
+            owners[index] = candidates[0]
+            submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
     return owners
 
 

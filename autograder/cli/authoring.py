@@ -1,6 +1,5 @@
 """Commands for preparing a course."""
 
-from pathlib import Path
 
 from autograder.cli.common import Commands, Options, add_command, positive, selection
 
@@ -13,11 +12,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--mutants", action="store_true", help="also mutate the references")
     meaning = "prove it on N seeds, counting up from the course's (default: 1)"
     parser.add_argument("--seeds", metavar="N", type=positive, default=1, help=meaning)
-
-    parser = add_command(commands, handout, "--out handout --only core")
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, default=Path("handout"), help="the folder"
-    )
 
 
 def build(options: Options) -> int:
@@ -80,15 +74,3 @@ def verify(options: Options) -> int:
     if not (problems or leaked):
         print(f"The proof holds on {options.seeds} seed{'s' * (options.seeds > 1)}.")
     return int(bool(problems or leaked))
-
-
-def handout(options: Options) -> int:
-    """Write the students' folder, and a zip of it beside the folder."""
-    from autograder.authoring.build import require_built
-    from autograder.authoring.handout import write_handout
-
-    course, exercises = selection(options)
-    require_built(course, exercises)
-    archive = write_handout(course, exercises, options.out)
-    print(f"Wrote {options.out} and {archive}.")
-    return 0

@@ -163,6 +163,10 @@ class Course:
     def with_seed(self, seed: int) -> "Course":
         return Course(self.root, self.settings.model_copy(update={"seed": seed}))
 
+    def with_limits(self, **limits: float) -> "Course":
+        changed = self.settings.limits.model_copy(update=limits)
+        return Course(self.root, self.settings.model_copy(update={"limits": changed}))
+
 
 def by_assignment(exercises: Sequence[Exercise]) -> dict[str, list[Exercise]]:
     groups: dict[str, list[Exercise]] = {}

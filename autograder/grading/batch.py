@@ -1,7 +1,7 @@
 """Grading a class: only what the store does not already hold."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 
@@ -34,7 +34,7 @@ class ClassGrader:
         self._engine, self._store = engine, store
         self._checks = {e.name: checks_digest(course, e, engine.confined) for e in exercises}
 
-    def grade_all(self, submissions: Sequence[Submission]) -> Iterator[Graded]:
+    def grade_all(self, submissions: Sequence[Submission]) -> Generator[Graded, None, None]:
         """In the order in which they finish. Few are in memory at a time."""
         waiting = iter(submissions)
         running: set[Future[Graded]] = set()

@@ -164,4 +164,4 @@ def _precedence(kind: _Kind, file: File, exercise: str) -> tuple[int, int, int, 
 
 def _has_work(source: str, functions: Collection[str]) -> bool:
     tree = try_parse(source)
-    return tree is None or bool(tree.body) and len(unwritten(tree, functions)) < len(functions)
+    return tree is None or (bool(tree.body) and len(unwritten(tree, functions)) < len(functions))

@@ -3,7 +3,7 @@
 Each reader returns None if the files are not in its format.
 """
 
-import os
+import itertools
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -42,11 +42,11 @@ def canvas_name(filename: str, known_ids: Collection[str] = ()) -> CanvasName | 
 
     def evidence(match: re.Match[str]) -> tuple[bool, bool, int]:
         marked = filename[: match.start()].endswith("_LATE")
-        return match[1] in known_ids, marked, min(len(match[1]), len(match[2]))
+        return match[1] in known_ids, marked, min(len(match[1]), len(match[2]), 4)
 
     if not readings:
         return None
-    best = max(readings, key=evidence)
+    best = max(readings, key=evidence)  # on a tie the first, which no student can choose
     before = filename[: best.start()]
     name = before.removesuffix("_LATE").removeprefix("LATE_")
     certain = [evidence(match) for match in readings].count(evidence(best)) == 1
@@ -63,13 +63,18 @@ def read_canvas(files: Sequence[File], known_ids: Collection[str]) -> Intake | N
             strays.append(file)
             continue
         student = found.setdefault(read.user, Submission(read.user, read.name))
-        student.return_as = f"{read.name}_{read.user}_{read.attachment}_feedback.html"
+        student.return_as = f"{_letters(read.name)}_{read.user}_{read.attachment}_feedback.html"
         student.upload.marked_late |= read.late
         if not read.certain:
             student.flags.append(f"The user id in {file.path} is a guess. Give a roster.")
         name = PurePosixPath(_CANVAS_REPEAT.sub("", read.filename))
         student.upload.files.append(replace(file, path=name, order=read.attachment))
     return _intake("Canvas", found, strays, files)
+
+
+def _letters(name: str) -> str:
+    """Both systems split a returned file's name at underscores and look for numbers."""
+    return "".join(filter(str.isalpha, name))[:60] or "student"
 
 
 def read_moodle(files: Sequence[File]) -> Intake | None:
@@ -82,7 +87,7 @@ def read_moodle(files: Sequence[File]) -> Intake | None:
             continue
         name, participant, _, flat_name = match.groups()
         student = found.setdefault(participant, Submission(participant, name))
-        student.return_as = f"{name}_{participant}_assignsubmission_file_feedback.html"
+        student.return_as = f"{_letters(name)}_{participant}_assignsubmission_file_feedback.html"
         student.upload.files.append(replace(file, path=PurePosixPath(flat_name or "", *rest)))
     return _intake("Moodle", found, strays, files)
 
@@ -105,7 +110,8 @@ def read_blackboard(files: Sequence[File]) -> Intake | None:
         elif person := _receipt(file, owner):
             people[owner] = person
     # `owner` is <assignment>_<user>, and either may hold underscores.
-    shared = os.path.commonprefix(list(attempts)).rpartition("_")[0] + "_"
+    columns = zip(*(owner.split("_")[:-1] for owner in attempts), strict=False)
+    shared = "".join(f"{c[0]}_" for c in itertools.takewhile(lambda c: len(set(c)) == 1, columns))
     prefix = next((owner.removesuffix(person.id) for owner, person in people.items()), shared)
     found = {}
     for owner, uploads in attempts.items():

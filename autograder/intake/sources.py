@@ -47,9 +47,9 @@ def read_source(
     if intake := _read_lms(files, known_ids):
         return intake
     # One student's folder could hold a file that happens to look like Canvas's.
-    if wrapped and (intake := _read_lms(inner, known_ids)):
-        if zipped or intake.kind != "Canvas" or len(intake.submissions) > 1:
-            return intake
+    intake = _read_lms(inner, known_ids) if wrapped else None
+    if intake and (zipped or intake.kind != "Canvas" or len(intake.submissions) > 1):
+        return intake
     if _is_one_student(files, exercises):
         return _one_student(name, [single_file(path)] if zipped else files)
     if zipped and wrapped:
@@ -93,10 +93,10 @@ def _by_top_level(files: Sequence[File]) -> Intake:
         top = file.path.parts[0]
         is_loose = len(file.path.parts) == 1 and file.load is not None
         if (
-            top.startswith(".")
-            and not top.startswith("..")
-            or is_loose
-            and not _WORK_SUFFIX.search(top)
+            (top.startswith(".")
+            and not top.startswith(".."))
+            or (is_loose
+            and not _WORK_SUFFIX.search(top))
         ):
             strays.append(top)
             continue

@@ -10,7 +10,7 @@ ANY_ASSIGNMENT = ""
 
 @dataclass
 class Upload:
-    """A `time` without a zone is in the course's. `marked_late` is Canvas's word, without a time."""
+    """A `time` without a zone is in the course's. Canvas gives only `marked_late`."""
 
     files: list[File] = field(default_factory=list)
     time: datetime | None = None

@@ -1,1 +1,1 @@
-"""Renderings of results: tables, sheets and pages."""
+"""Renderings of the grades: tables, pages and filled-in LMS sheets."""

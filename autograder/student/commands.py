@@ -17,7 +17,7 @@ from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
 from autograder.student.selfcheck import SelfCheck
-from autograder.student.text import progress_lines, result_text, shown_path
+from autograder.student.text import in_notebook, progress_lines, result_text, shown_path
 
 POLL_SECONDS = 0.05
 
@@ -71,7 +71,9 @@ def hint(root: Path, name: str, step: int) -> None:
     if not 1 <= step <= len(hints):
         raise KitError(f"{name} has hints 1 to {len(hints)}.")
     print(f"Hint {step} of {len(hints)} for {name}: {hints[step - 1].strip()}\n")
-    if step < len(hints):
+    if step < len(hints) and in_notebook():
+        print(f'Still stuck? hint("{name}", {step + 1})')
+    elif step < len(hints):
         print(f"Still stuck? python {shown_path(root)} hint {name} {step + 1}")
     else:
         print("That was the last hint.")

@@ -46,8 +46,14 @@ def progress_lines(
         bar = "".join("#" if rule in passed else "." for rule in checks.rules)
         score = f"{result.points(checks.points):.3g}/{sum(checks.points.values()):.3g}"
         yield f"{name:<{width}}  {f'[{bar}]':<11} {score:>6}  {_state(checks, result)}"
-    yield ""
-    yield _next_step(results, order, folder)
+    if not in_notebook():
+        yield ""
+        yield _next_step(results, order, folder)
+
+
+def in_notebook() -> bool:
+    """There, advice about shell commands would mislead."""
+    return "S2S_NOTEBOOK" in os.environ
 
 
 def _state(checks: PublicChecks, result: ExerciseResult) -> str:

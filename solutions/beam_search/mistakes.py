@@ -193,7 +193,8 @@ MISTAKES = [
         "score_ignored",
         "score",
         "Your ranking, or at least its last sort, goes by the raw log-probability even when a "
-        "`score` is given. Use `score` both to prune and to order the result.",
+        "`score` is given. Use `score` both to prune and to order the result, and give it each "
+        "hypothesis's own length: with the round number for all, it changes nothing.",
         {RANK: "return logp"},
         {RESULT: f"beam.sort(key=lambda entry: -entry[1]); {RESULT}"},
     ),
@@ -215,10 +216,9 @@ MISTAKES = [
         "wrong_length_in_score",
         "score",
         "`score` gets the wrong length. It is the number of tokens in that hypothesis: BOS does "
-        "not count, EOS does, and a finished one does not get longer as the rounds go on.",
+        "not count, and EOS does.",
         {"len(tokens))": "len(tokens) + 1)"},
         {"len(tokens))": "max(1, len(tokens) - (tokens[-1] == EOS)))"},
-        {"len(tokens))": "rounds + 1)", ROUNDS: "for rounds in range(max_len):"},
     ),
     Mistake(
         "bad_input_accepted",
@@ -238,10 +238,11 @@ MISTAKES = [
     ),
 ]
 
+LATE = "later rounds leave a finished beam as it is, so only time is lost"
 EQUIVALENT_MUTANTS = {
     "beam_search: log_probs[0].tolist() -> log_probs[0]": "0-d tensors are allowed as numbers",
     "beam_search: log_probs[0] -> log_probs[-1]": "the batch has one row",
-    "beam_search: if all((tokens[-1] == EOS for tokens, _, _ in beam)): -> pass": "later rounds leave a finished beam as it is, so only time is lost",
-    "beam_search: -1 -> -0 #2": "later rounds leave a finished beam as it is, so only time is lost",
-    "beam_search: break -> continue": "later rounds leave a finished beam as it is, so only time is lost",
+    "beam_search: if all((tokens[-1] == EOS for tokens, _, _ in beam)): -> pass": LATE,
+    "beam_search: -1 -> -0 #2": LATE,
+    "beam_search: break -> continue": LATE,
 }

@@ -1,0 +1,33 @@
+"""A small generated class, made from the references and the known mistakes."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.checks.plan import Planner
+from autograder.core.files import write_whole
+from autograder.course.layout import Course, Exercise
+from autograder.course.markers import BEGIN, END
+
+PARTLY_RIGHT = 6
+
+
+def unmarked(source: str) -> str:
+    return "".join(line for line in source.splitlines(True) if line.strip() not in (BEGIN, END))
+
+
+def write_example_class(course: Course, exercises: Sequence[Exercise], folder: Path) -> None:
+    draw = random.Random(1)
+    for index, exercise in enumerate(exercises):
+        planner = Planner(course, exercise)
+        right, stub = planner.source, exercise.checks.stub
+        endless = stub.replace("raise NotImplementedError()", "while True: pass")
+        answers = {"perfect": right, "blank": stub, "hanging": endless if index == 0 else right}
+        # Few mistakes, so that some are shared, as in a class.
+        common = draw.sample(planner.mistakes, min(2, len(planner.mistakes)))
+        options = [right, right, *(next(mistake.sources(right)) for mistake in common)]
+        for number in range(1, PARTLY_RIGHT + 1):
+            certain = options[-1] if index == number % len(exercises) else None
+            answers[f"partly_right_{number}"] = certain or draw.choice(options)
+        for student, source in answers.items():
+            write_whole(folder / student / exercise.reference.name, unmarked(source))

@@ -1,0 +1,1 @@
+"""Other systems that run or hold the grading: nbgrader and Gradescope."""

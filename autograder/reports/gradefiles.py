@@ -1,0 +1,119 @@
+"""grades.csv, grades.xlsx and results.json."""
+
+import csv
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from autograder.classroom.grade import ExerciseGrade, StudentGrade
+from autograder.core.files import write_whole
+from autograder.course.settings import GRADE_COLUMNS
+from autograder.reports.summary import ClassSummary, shown
+
+RESULTS_VERSION = 1
+Cell = str | float | None
+
+
+def write_grade_files(summary: ClassSummary, out: Path) -> None:
+    headings = ["student", *(exercise.name for exercise in summary.exercises), *GRADE_COLUMNS]
+    rows: list[list[Cell]] = [list(headings), *map(_row, summary.grades)]
+    results = {
+        "version": RESULTS_VERSION,
+        "source": summary.kind,
+        "warnings": summary.warnings,
+        "students": {grade.submission.id: _student(grade) for grade in summary.grades},
+    }
+    write_whole(out / "results.json", json.dumps(results) + "\n")
+    write_whole(out / "grades.csv", _as_csv(rows))
+    write_whole(out / "grades.xlsx", _as_xlsx(rows))
+
+
+def _row(grade: StudentGrade) -> list[Cell]:
+    times = [late.submitted for late in grade.lateness.values() if late.submitted]
+    reasons = [f"Override of {name}: {o.reason}" for name, o in grade.overrides.items()]
+    rest: dict[str, Cell] = {
+        "total": grade.total,
+        "possible": grade.possible,
+        "status": grade.status,
+        "name": grade.submission.name,
+        "raw": grade.raw if grade.complete else None,
+        "written": grade.written,
+        "override": grade.override,
+        "penalty": grade.penalty,
+        "days_late": max((late.days for late in grade.lateness.values()), default=0),
+        "submitted": max(times).isoformat(timespec="seconds") if times else "",
+        "notes": " ".join([*grade.flags, *reasons]),
+    }
+    points = [own.points for own in grade.exercises.values()]
+    return [grade.submission.id, *points, *(rest[column] for column in GRADE_COLUMNS)]
+
+
+def _as_csv(rows: list[list[Cell]]) -> str:
+    def text(cell: Cell) -> str:
+        if not isinstance(cell, str):
+            return shown(cell)
+        # Without the apostrophe, a spreadsheet would run it as a formula.
+        return f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([text(cell) for cell in row] for row in rows)
+    return buffer.getvalue()
+
+
+def _as_xlsx(rows: list[list[Cell]]) -> bytes:
+    """Unlike CSV, it can say that 007 is text."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("grades")
+
+    def typed(value: Cell) -> Any:
+        if not isinstance(value, str):
+            return value if value is None else round(value, 2)
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("?", value))
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append([typed(value) for value in row])
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def _student(grade: StudentGrade) -> dict[str, Any]:
+    return {
+        "exercises": {name: _exercise(own) for name, own in grade.exercises.items()},
+        "name": grade.submission.name,
+        "total": grade.total,
+        "possible": grade.possible,
+        "status": grade.status,
+        "raw": grade.raw if grade.complete else None,
+        "written": grade.written,
+        "penalty": grade.penalty,
+        "days_late": {assignment: late.days for assignment, late in grade.lateness.items()},
+        "overrides": {name: vars(override) for name, override in grade.overrides.items()},
+        "notes": grade.submission.notes,
+        "flags": grade.flags,
+    }
+
+
+def _exercise(own: ExerciseGrade) -> dict[str, Any]:
+    passed = {criterion.name for criterion in own.result.criteria if criterion.passed}
+    return {
+        "points": own.points,
+        "possible": own.exercise.possible,
+        "status": own.result.status,
+        "mistakes": own.result.mistakes,
+        "raw": own.raw,
+        "criteria": {name: name in passed for name in own.exercise.worth},
+        "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
+        "file": own.file,
+        "problem": own.result.problem,
+        "notes": own.result.notes,
+        "stale": bool(own.stale),
+    }

@@ -1,0 +1,132 @@
+"""The HTML pages: one for each student, and one for the class. Each is a single file."""
+
+import os
+import statistics
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+from pathvalidate import sanitize_filename
+
+from autograder.classroom.grade import StudentGrade
+from autograder.core.explain import NO_MATCH
+from autograder.core.files import write_whole
+from autograder.course.layout import Course, Exercise
+from autograder.grading.fingerprint import digest
+from autograder.intake.submission import Submission
+from autograder.reports.summary import ClassSummary, shown
+
+TEMPLATES = Path(__file__).with_name("templates")
+MAX_HIGHLIGHTED = 100_000
+# The first line of a page says what it was made from, so an unchanged one is not made again.
+_STAMP = "<!doctype html><!-- {} -->\n"
+
+
+class Pages:
+    def __init__(
+        self,
+        course: Course,
+        exercises: Sequence[Exercise],
+        students: Sequence[Submission],
+        out: Path,
+    ) -> None:
+        self._course, self._out = course, out
+        self.filenames = _filenames([student.id for student in students])
+        self._design = digest(
+            [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
+            [(e.worth, e.checks.rules, e.checks.explanations) for e in exercises],
+            [course.settings.title, course.settings.timezone],
+        )
+
+    def write_student(self, grade: StudentGrade) -> None:
+        path = self._out / "feedback" / self.filenames[grade.submission.id]
+        student = grade.submission
+        content = [(own.result, own.file, own.stale) for own in grade.exercises.values()]
+        policy = [grade.lateness, grade.overrides, grade.manual]
+        stamp = _STAMP.format(
+            digest(self._design, student.name, student.notes, content, policy, grade.code)
+        )
+        if path.is_file():
+            with path.open(encoding="utf-8", errors="replace") as earlier:
+                if earlier.readline() == stamp:
+                    return
+        write_whole(path, stamp + self._render("student.html", grade=grade, code=grade.code))
+
+    def write_report(self, summary: ClassSummary) -> None:
+        links = {student: f"feedback/{quote(name)}" for student, name in self.filenames.items()}
+        median = statistics.median(summary.totals or [0])
+        page = self._render("report.html", summary=summary, links=links, median=median)
+        write_whole(self._out / "report.html", "<!doctype html>\n" + page)
+
+    def write_archive(self, grades: Sequence[StudentGrade]) -> None:
+        """The pages in one zip, named as the LMS wants them back."""
+        draft = self._out / ".feedback.part"
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for grade in grades:
+                name = self.filenames[grade.submission.id]
+                if grade.submission.uploads and grade.total is not None:
+                    archive.write(self._out / "feedback" / name, grade.submission.return_as or name)
+        os.replace(draft, self._out / "feedback.zip")
+
+    def _render(self, template: str, **context: Any) -> str:
+        return (
+            _environment().get_template(template).render(settings=self._course.settings, **context)
+        )
+
+
+def _filenames(students: Sequence[str]) -> dict[str, str]:
+    """Safe on every system, and distinct even where case is ignored."""
+    taken = Counter(student.casefold() for student in students)
+    names = {}
+    for student in students:
+        name = sanitize_filename(f"{student[:50]}.html", "_").lstrip(".")
+        if name != f"{student}.html" or taken[student.casefold()] > 1:
+            name = f"{name.removesuffix('.html')}-{digest(student)[:8]}.html"
+        names[student] = name
+    return names
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"points": shown, "prose": _prose, "python": _highlighted, "when": _when}
+    environment.globals["NO_MATCH"] = NO_MATCH
+    return environment
+
+
+@cache
+def _prose(text: str) -> Markup:
+    """The course author's Markdown. Never a student's text."""
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("zero").enable(["backticks"]).renderInline(text))
+
+
+def _highlighted(source: str) -> Markup:
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers.python import PythonLexer
+
+    if len(source) > MAX_HIGHLIGHTED:
+        return escape(source[:MAX_HIGHLIGHTED] + "\n[cut short]")
+    lines = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).split("\n")
+    return Markup("\n".join(f"<i></i>{line}" for line in lines[:-1]))
+
+
+def _when(time: Any, zone: str | None) -> str:
+    from zoneinfo import ZoneInfo
+
+    return f"{time.astimezone(ZoneInfo(zone or 'UTC')):%Y-%m-%d %H:%M %Z}"

@@ -1,0 +1,89 @@
+"""What a class's grades add up to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from autograder.classroom.grade import StudentGrade
+from autograder.core.results import Status
+from autograder.course.layout import Exercise
+
+BINS = 10
+_NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Students who go wrong in one way. `name` is empty where no known mistake explains it."""
+
+    exercise: str
+    name: str
+    explanation: str
+    students: list[StudentGrade]
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    title: str
+    kind: str
+    protection: str
+    exercises: Sequence[Exercise]
+    grades: Sequence[StudentGrade]
+    warnings: list[str]
+
+    @cached_property
+    def totals(self) -> list[float]:
+        handed_in = (grade for grade in self.grades if grade.status != "no_submission")
+        return sorted(grade.total for grade in handed_in if grade.total is not None)
+
+    @property
+    def possible(self) -> float:
+        return max((grade.possible for grade in self.grades), default=0)
+
+    @property
+    def flagged(self) -> list[StudentGrade]:
+        return sorted((g for g in self.grades if g.flags), key=lambda g: g.complete)
+
+    def histogram(self) -> list[int]:
+        shares = (total / (self.possible or 1) for total in self.totals)
+        counts = Counter(min(int(share * BINS + 1e-9), BINS - 1) for share in shares)
+        return [counts[index] for index in range(BINS)]
+
+    def pass_counts(self, exercise: Exercise) -> tuple[int, Counter[str]]:
+        """How many attempted the exercise, and how many of them passed each criterion."""
+        results = [grade.exercises[exercise.name].result for grade in self.grades]
+        attempts = [result for result in results if result.status not in _NOT_ATTEMPTED]
+        return len(attempts), Counter(c.name for r in attempts for c in r.criteria if c.passed)
+
+    def misconceptions(self) -> list[Group]:
+        groups: dict[tuple[str, str], Group] = {}
+        for grade in self.grades:
+            for name, own in grade.exercises.items():
+                for mistake in own.result.mistakes:
+                    explanation = own.exercise.checks.explanations.get(mistake, "")
+                    group = groups.setdefault(
+                        (name, mistake), Group(name, mistake, explanation, [])
+                    )
+                    group.students.append(grade)
+        return sorted(groups.values(), key=lambda group: -len(group.students))
+
+    def unlisted(self) -> list[Group]:
+        groups: dict[tuple[str, str], Group] = {}
+        for grade in self.grades:
+            for name, own in grade.exercises.items():
+                if own.result.unlisted:
+                    failed = [c for c in own.result.criteria if c.started and not c.passed]
+                    lost = ", ".join(criterion.name for criterion in failed)
+                    text = f"They lose {lost}. {failed[0].reason}" if failed else ""
+                    group = groups.setdefault(
+                        (name, own.result.unlisted), Group(name, "", text, [])
+                    )
+                    group.students.append(grade)
+        shared = (group for group in groups.values() if len(group.students) > 1)
+        return sorted(shared, key=lambda group: -len(group.students))
+
+
+def shown(points: float | None) -> str:
+    """Points without needless decimals. No grade is an empty cell."""
+    return "" if points is None else f"{round(points, 2) + 0:.2f}".rstrip("0").rstrip(".")

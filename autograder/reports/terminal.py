@@ -1,0 +1,59 @@
+"""Progress and results in the terminal."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.table import Table
+
+from autograder.core.results import Status
+from autograder.reports.summary import ClassSummary, shown
+
+T = TypeVar("T")
+MAX_ROWS = 40
+MAX_NOTICES = 15
+
+
+def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
+    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as progress:
+        task = progress.add_task("", total=total)
+        for item in items:
+            yield item
+            progress.advance(task)
+
+
+def _printable(text: str) -> str:
+    """A name must not be able to send commands to the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
+
+
+def print_summary(summary: ClassSummary, out: Path) -> None:
+    if len(summary.grades) <= MAX_ROWS:
+        table = Table("student", box=None, pad_edge=False)
+        for name in (*(exercise.name for exercise in summary.exercises), "total"):
+            table.add_column(name.replace("_", "\n"), justify="right")
+        table.add_column("status")
+        for grade in summary.grades:
+            points = [shown(own.points) or "?" for own in grade.exercises.values()]
+            total = f"{shown(grade.total) or '?'}/{shown(grade.possible)}"
+            table.add_row(_printable(grade.submission.id), *points, total, grade.status)
+        Console(markup=False, highlight=False, emoji=False, width=400).print(table)
+    notices = [*summary.warnings, *(f"{g.submission.id}: {g.flags[0]}" for g in summary.flagged)]
+    for notice in notices[:MAX_NOTICES]:
+        print(f"Needs a person: {_printable(notice)}")
+    if notices[MAX_NOTICES:]:
+        print(f"{len(notices) - MAX_NOTICES} more are at the top of the class report.")
+    absent = [
+        exercise.name
+        for exercise in summary.exercises
+        if all(g.exercises[exercise.name].result.status == Status.MISSING for g in summary.grades)
+    ]
+    if absent:
+        print(f"Nobody handed in {', '.join(absent)}. To grade one assignment, use --only.")
+    print(f"Grades:       {out / 'grades.csv'}")
+    print(f"Class report: {out / 'report.html'}")
+    print(f"Feedback:     {out / 'feedback'}, and zipped as {out / 'feedback.zip'}")
