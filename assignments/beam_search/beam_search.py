@@ -1,8 +1,10 @@
 """Keep the k best outputs alive instead of one. README.md has the rules."""
 
+import math
 
+import torch
 
-from seq2seq import Hypothesis, Score, State, Step
+from seq2seq import BOS, EOS, Hypothesis, Score, State, Step
 
 
 def beam_search(

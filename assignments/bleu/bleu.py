@@ -1,5 +1,7 @@
 """Score translations by the n-grams that they share with references. README.md has the rules."""
 
+import math
+from collections import Counter
 
 Sentence = list[str]
 

@@ -1,5 +1,6 @@
 """Encode a padded batch as if the padding were not there. README.md has the rules."""
 
+import torch
 from torch import Tensor, nn
 
 

@@ -1,5 +1,6 @@
 """Wean a decoder off the teacher, one coin at a time. README.md has the rules."""
 
+import torch
 from torch import Tensor
 
 from seq2seq import State, Step

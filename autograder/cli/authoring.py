@@ -1,6 +1,5 @@
 """Commands for preparing a course."""
 
-
 from autograder.cli.common import Commands, Options, add_command, positive, selection
 
 

@@ -71,6 +71,7 @@ class Observation:
         return "returned a wrong result"
 
 
+OWN_RANDOMNESS = "gives results that depend on random numbers of its own"
 SKIPPED = Observation(Outcome.SKIPPED)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from autograder.core.cases import Observation, Outcome, Trial
+from autograder.core.cases import OWN_RANDOMNESS, Observation, Outcome, Trial
 
 # This many different wrong results, all reproduced, are no coincidence.
 TELLING = 3
@@ -32,9 +32,11 @@ def diagnose(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict[str, 
     explained: dict[str, set[int]] = defaultdict(set)
     misses: dict[str, int] = {}
     by_function: dict[str, set[int]] = defaultdict(set)
+    by_chance = {t.case.function for t in trials if t.got.value == OWN_RANDOMNESS}
     for index, trial in enumerate(trials):
         # A broken rule or a hang hides the result, so it says nothing about other mistakes.
-        if trial.got.outcome in (Outcome.RETURNED, Outcome.RAISED):
+        visible = trial.got.outcome in (Outcome.RETURNED, Outcome.RAISED)
+        if visible and trial.case.function not in by_chance:
             by_function[trial.case.function].add(index)
 
     for symptom in symptoms:
@@ -54,7 +56,10 @@ def diagnose(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict[str, 
             if hits & indices
         ]
         for fit in _convincing(fits, failed & indices):
-            explained[fit.symptom.mistake] |= fit.confirmed
+            # Away from the function where a mistake first shows, a case or two may be chance.
+            at_source = min(fit.symptom.wrong) in indices or explained[fit.symptom.mistake]
+            if at_source or len(fit.confirmed) >= TELLING:
+                explained[fit.symptom.mistake] |= fit.confirmed
     for symptom, hits in zip(by_value, confirmed, strict=True):
         count = len(symptom.wrong) - len(hits)
         misses[symptom.mistake] = min(count, misses.get(symptom.mistake, count))

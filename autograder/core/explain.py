@@ -61,8 +61,15 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         problem = f"Expected {expected.value} to be raised, but your {case.function} {did}."
     elif got.outcome == Outcome.RETURNED:
         problem = first_difference(got.value, expected.value) or ""
+        if case.watch == "arguments":
+            problem = f"The arguments are unharmed, but the result must be right too. {problem}"
         if kind_of(expected.value) != "number":
             shown = [_show(value) for value in _differing_part(expected.value, got.value)]
+    elif case.watch == "gradients" and got.traceback and not got.traceback.startswith("  File"):
+        problem = (
+            f"Your {case.function} returned, but working out its gradients {got.describe()}. "
+            "Look for a tensor that you change in place after using it."
+        )
     else:
         problem = f"Your {case.function} {got.describe()}."
     return Example(

@@ -15,7 +15,7 @@ from typing import Any
 import numpy
 import torch
 
-from autograder.core.cases import Case, Observation, Outcome, stopped
+from autograder.core.cases import OWN_RANDOMNESS, Case, Observation, Outcome, stopped
 from autograder.core.compare import first_difference
 from autograder.core.errors import RuleBroken
 from autograder.core.loading import AskedForInput, LoadedAnswer
@@ -90,7 +90,7 @@ class Probe:
         # Drawing random numbers is harmless unless the result depends on them.
         for seed in (1, 2) if drew else ():
             if first_difference(self._seeded(function, case, seed)[0], result):
-                raise RuleBroken("gives results that depend on random numbers of its own")
+                raise RuleBroken(OWN_RANDOMNESS)
         return result
 
     def _seeded(self, function: Function, case: Case, seed: int) -> tuple[Plain, bool]:

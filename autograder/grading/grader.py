@@ -43,6 +43,7 @@ class Grader:
             # Imported late, so that torch loads here while the warm parent is loading it too.
             from autograder.checks.judge import Judge
 
+            course.make_importable()
             self._judge = Judge(exercises)
         except BaseException:
             self._workers.close()

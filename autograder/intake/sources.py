@@ -92,11 +92,8 @@ def _by_top_level(files: Sequence[File]) -> Intake:
     for file in files:
         top = file.path.parts[0]
         is_loose = len(file.path.parts) == 1 and file.load is not None
-        if (
-            (top.startswith(".")
-            and not top.startswith(".."))
-            or (is_loose
-            and not _WORK_SUFFIX.search(top))
+        if (top.startswith(".") and not top.startswith("..")) or (
+            is_loose and not _WORK_SUFFIX.search(top)
         ):
             strays.append(top)
             continue

@@ -1,6 +1,9 @@
 """The HTML pages: one for each student, and one for the class. Each is a single file."""
 
+import html
+import keyword
 import os
+import re
 import statistics
 import zipfile
 from collections import Counter
@@ -23,7 +26,13 @@ from autograder.intake.submission import Submission
 from autograder.reports.summary import ClassSummary, shown
 
 TEMPLATES = Path(__file__).with_name("templates")
-MAX_HIGHLIGHTED = 100_000
+MAX_SHOWN = 100_000
+_TOKEN = re.compile(
+    r"(?P<comment>#.*)"
+    r"|(?P<string>(?P<fence>\"{3}|'{3})(?s:.*?)(?:(?P=fence)|\Z)"
+    r"|(?P<quote>[\"'])(?:\\.|.)*?(?:(?P=quote)|(?m:$)))"
+    rf"|\b(?:(?P<keyword>{'|'.join(keyword.kwlist)})|(?P<digits>\d[\d._]*)|(?<=def )(?P<name>\w+))\b"
+)
 # The first line of a page says what it was made from, so an unchanged one is not made again.
 _STAMP = "<!doctype html><!-- {} -->\n"
 
@@ -116,14 +125,15 @@ def _prose(text: str) -> Markup:
 
 
 def _highlighted(source: str) -> Markup:
-    from pygments import highlight
-    from pygments.formatters.html import HtmlFormatter
-    from pygments.lexers.python import PythonLexer
+    """Pygments would take as long as grading the code does, so one pattern does the job."""
+    if len(source) > MAX_SHOWN:
+        source = source[:MAX_SHOWN] + "\n[cut short]"
+    marked = _TOKEN.sub(_span, html.escape(source.rstrip(), quote=False))
+    return Markup("<i></i>" + marked.replace("\n", "\n<i></i>"))
 
-    if len(source) > MAX_HIGHLIGHTED:
-        return escape(source[:MAX_HIGHLIGHTED] + "\n[cut short]")
-    lines = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).split("\n")
-    return Markup("\n".join(f"<i></i>{line}" for line in lines[:-1]))
+
+def _span(token: re.Match[str]) -> str:
+    return f'<span class="{token.lastgroup}">{token[0]}</span>'
 
 
 def _when(time: Any, zone: str | None) -> str:

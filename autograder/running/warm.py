@@ -4,6 +4,7 @@ It is started by exec with a clean environment and one thread, and never holds a
 an expected value or a submission, because every worker inherits its memory.
 """
 
+import ctypes
 import gc
 import importlib
 import json
@@ -29,6 +30,7 @@ _PRELOAD = """
     logging math numpy.random operator statistics torch.nn.functional torch.nn.utils.rnn
     unicodedata __future__
 """.split()  # noqa: SIM905
+_HUGE_PAGE, _MADV_COLLAPSE = 2**21, 25
 
 
 def _warm_up() -> None:
@@ -40,6 +42,17 @@ def _warm_up() -> None:
         torch.nn.LSTMCell(2, 2)(values[0])
         best = values.log_softmax(-1).flatten().topk(2).indices
         repr(torch.where(best > 0, values[0, 0], 0.0).sort().values.tanh().sum())
+
+
+def _use_huge_pages() -> None:
+    """Most of a fork's cost is copying page tables. Where the kernel declines, nothing is lost."""
+    madvise = ctypes.CDLL(None).madvise
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        span, permissions, _, _, _, *name = line.split()
+        start, end = (int(address, 16) for address in span.split("-"))
+        if permissions == "rw-p" and name in ([], ["[heap]"]):
+            for page in range(-(-start // _HUGE_PAGE), end // _HUGE_PAGE):
+                madvise(ctypes.c_void_p(page * _HUGE_PAGE), _HUGE_PAGE, _MADV_COLLAPSE)
 
 
 def _work(
@@ -76,6 +89,7 @@ def main() -> None:
         guard = Confinement(setup["guards"], stage, [Path(path) for path in setup["secrets"]])
         gc.collect()
         gc.freeze()  # a worker's collections then leave the shared pages alone
+        _use_huge_pages()
         while True:
             message, descriptors, _, _ = socket.recv_fds(control, 4096, 1)
             if not message:

@@ -169,8 +169,9 @@ MISTAKES = [
         "drops_unlikely",
         "vocabulary",
         "You drop a token that is very unlikely but possible. Only -inf means impossible; a "
-        "cut-off, or exp() in float32, loses more than that.",
+        "cut-off, or a test on exp(), loses more than that.",
         {POSSIBLE: "token_logp > -100"},
+        {POSSIBLE: "token_logp > -1e9"},
     ),
     Mistake(
         "k_exceeds_vocabulary",
@@ -201,9 +202,10 @@ MISTAKES = [
     Mistake(
         "score_only_at_the_end",
         "score",
-        "You prune by the raw log-probability and use `score` only to sort. By then the "
-        "hypotheses that it favours may be gone. Use it in every round.",
+        "You prune by the raw log-probability before `score` has its say. By then the "
+        "hypotheses that it favours may be gone. Rank all candidates by it, in every round.",
         {PRUNE: BY_LOGP, RESULT: RESORT},
+        {PRUNE: f"candidates = sorted(candidates, key=lambda c: -c[1])[: 2 * k]; {PRUNE}"},
     ),
     Mistake(
         "returns_the_score",

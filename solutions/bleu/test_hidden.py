@@ -41,6 +41,7 @@ def test_clipping(draw: Draw) -> Cases:
         ([a], [[a, b, c]], 3),
         ([a, b], [[a, b]], 3),
         ([], [[a]], 1),
+        ([a, b], [[], [b]], 1),
         ([a + b, c], [[a, b + c]], 2),
         ([a.upper(), b, "."], [[a, b, "."]], 1),
     ):

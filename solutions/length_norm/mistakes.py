@@ -102,6 +102,13 @@ MISTAKES = [
         {EXACT: "[t for t in tops[source] if t != 2] == right[:-1]"},
     ),
     Mistake(
+        "zero_is_falsy",
+        "choose_alpha",
+        "An alpha of 0 never wins. `if not best` is true for 0 as well as for None; test with "
+        "`is None`.",
+        {BEST: "max([a for a in alphas if a] or alphas, key=hits)"},
+    ),
+    Mistake(
         "returns_the_index",
         "choose_alpha",
         "You return the place of the best alpha, or its number of hits. Return the alpha itself.",

@@ -1,9 +1,8 @@
 from collections.abc import Callable
 
-from case_tools import well_apart
-
 from autograder.checks import Case, Cases, Draw, call, hidden_check
-from seq2seq import EOS, Hypothesis
+from case_tools import well_apart
+from seq2seq import BOS, EOS, PAD, Hypothesis
 
 
 def output(draw: Draw, length: int, finished: bool = True) -> list[int]:
@@ -73,6 +72,12 @@ def test_rerank(draw: Draw) -> Cases:
     for alpha in (1.0, 0.6):
         yield call("rerank", beam(draw, draw.size(3, 6), [alpha], finished=0.5), alpha)
     yield call("rerank", beam(draw, 1, [1.0]), 1.0)
+    # PAD and BOS are tokens like any other, and a small lead or a huge sum still counts.
+    for special in (PAD, BOS):
+        yield call("rerank", [([3, EOS], -1.0), ([4, special, EOS], -draw.number(1.1, 1.4))], 1.0)
+    close = -draw.number(0.01, 0.03)
+    yield call("rerank", [([3, EOS], close - 4e-5), ([4, EOS], close)], 0.0)
+    yield call("rerank", [([3, EOS], -2400.0), ([4, 5, EOS], -draw.number(2500, 3500))], 1.0)
     if not draw.public:
         yield call("rerank", beam(draw, 12, [0.8], finished=0.7), 0.8)
 
@@ -93,6 +98,8 @@ def test_choose_alpha(draw: Draw) -> Cases:
     yield tuning(draw, [0.0, 0.6, 1.2], draw.size(3, 6), only_best(1))
     yield tuning(draw, [0.9, 1.5, 0.2], draw.size(4, 6), only_best(2))
     yield tuning(draw, [0.4, 1.1, 0.0], draw.size(4, 6), only_best(0))
+    yield tuning(draw, [0.0, 1.5], draw.size(1, 3), only_best(0))
+    yield tuning(draw, [1.6, 0.0, 1.2], draw.size(2, 3), only_best(1))
     yield tuning(draw, [draw.number(0.2, 1.4)], 2, bool)
     # The short output is a prefix of the right one, and shares more of it than the other does.
     word, other = draw.sample(range(3, 9), 2)
@@ -108,6 +115,7 @@ def test_alpha_ties(draw: Draw) -> Cases:
     only = beam(draw, 1, [1.0])
     yield call("choose_alpha", [only], [only[0][0]], [middle, high, low])
     yield call("choose_alpha", [only], [[11, EOS]], [middle, low, high])
+    yield call("choose_alpha", [only], [only[0][0]], [0.0, high])
     yield tuning(
         draw, [0.0, 1.0, 1.4, 0.9], 2, lambda hits: hits[0] < hits[1] == hits[2] == hits[3]
     )

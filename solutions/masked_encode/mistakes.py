@@ -163,6 +163,12 @@ MISTAKES = [
         {MASK: "torch.arange(batch) < (t < lengths).sum()"},
     ),
     Mistake(
+        "first_row_is_longest",
+        "any_batch",
+        "You stop after as many positions as the first row has. A later row may be longer.",
+        {"range(steps)": "range(int(lengths[0]))"},
+    ),
+    Mistake(
         "padding_found_by_value",
         "any_batch",
         "You take an all-zero vector for padding. A real token may be all zeros and padding may "
@@ -214,7 +220,8 @@ MISTAKES = [
         "changes_arguments",
         "arguments",
         "You write into an argument, and the caller still needs it. Operations such as `-=`, "
-        "`x[...] = ` and methods that end in _ work in place; make a new tensor instead.",
+        "`x[...] = ` and methods that end in _ work in place; make a new tensor instead. "
+        "Calling `eval()` on the encoder changes it too.",
         {SIZES: f"{SIZES}; e.data.mul_({REAL})"},
         {MASK: "lengths.sub_(1) >= 0"},
         {SIZES: f"{SIZES}; encoder.eval()"},

@@ -1,7 +1,7 @@
 import torch
-from case_tools import lstm
 
 from autograder.checks import Case, Cases, Draw, call, hidden_check
+from case_tools import lstm
 
 
 def batch(

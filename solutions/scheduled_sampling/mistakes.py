@@ -169,6 +169,14 @@ MISTAKES = [
         {GUESS: f"{GUESS} * (torch.stack(outputs).argmax(2) != 2).all(0)"},
     ),
     Mistake(
+        "guess_skips_special_tokens",
+        "all_steps",
+        "Your guess is never PAD, BOS or EOS. It is the argmax over the whole vocabulary.",
+        {GUESS: "outputs[-1][:, 2:].argmax(dim=1) + 2"},
+        {GUESS: "outputs[-1][:, 3:].argmax(dim=1) + 3"},
+        {GUESS: "outputs[-1][:, 1:].argmax(dim=1) + 1"},
+    ),
+    Mistake(
         "padding_treated_specially",
         "all_steps",
         "You treat PAD in `inputs` specially. The unroll does not: the loss leaves it out later.",

@@ -1,9 +1,9 @@
 from typing import Any
 
 import torch
-from case_tools import bigram, clear_winners, rnn
 
 from autograder.checks import Case, Cases, Draw, build, call, hidden_check
+from case_tools import bigram, clear_winners, rnn
 from seq2seq import BOS, EOS, PAD
 
 SIZE = 5
@@ -98,6 +98,7 @@ def test_all_steps(draw: Draw) -> Cases:
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
     yield unroll(draw, 1.0, watch="gradients")
+    yield unroll(draw, 0.0, watch="gradients")
     yield unroll(draw, 0.5, steps=draw.size(3, 5), extra=1, watch="gradients")
 
 

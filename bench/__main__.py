@@ -1,0 +1,20 @@
+"""python -m bench [PART ...], where the parts are student, class, large and search."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from autograder.course.layout import Course
+from bench import grading, student
+
+PARTS = ("student", "class", "large", "search")
+
+parts = set(sys.argv[1:] or PARTS)
+if not parts <= set(PARTS):
+    raise SystemExit(__doc__)
+course = Course.find(Path(__file__).parent)
+with tempfile.TemporaryDirectory() as scratch:
+    if "student" in parts:
+        student.run(course, Path(scratch))
+    if parts & {"class", "large"}:
+        grading.run(course, Path(scratch), "large" in parts)

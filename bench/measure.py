@@ -1,0 +1,60 @@
+"""Timing a command and everything that it starts."""
+
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+S2S = (sys.executable, "-m", "autograder")
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float
+
+
+def measure(*command: str | Path, cwd: Path | None = None, memory: bool = False) -> Cost:
+    """Memory is the proportional set size of the whole process tree, twice a second."""
+    before, started, peak = _children_cpu(), time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log)
+        while memory and process.poll() is None:
+            peak = max(peak, _tree_memory(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+        if process.wait():
+            log.seek(0)
+            raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
+    return Cost(time.perf_counter() - started, _children_cpu() - before, peak / 2**20)
+
+
+def median_wall(*command: str | Path, cwd: Path | None = None) -> float:
+    return statistics.median(measure(*command, cwd=cwd).wall for _ in range(5))
+
+
+def report(what: str, figures: str, ratio: float, target: str) -> None:
+    print(f"{what}: {figures}; ratio {ratio:.3g} (target: {target})", flush=True)
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _tree_memory(pid: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for member in (root, *root.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += member.memory_full_info().pss
+    return total
