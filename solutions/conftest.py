@@ -1,0 +1,3 @@
+"""Lets `pytest solutions --answers DIR` run the hidden checks on one student's files."""
+
+from autograder.grading.byhand import *  # noqa: F403

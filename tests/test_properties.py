@@ -1,0 +1,145 @@
+"""The parsers that we wrote give a right result or a clear error, and never crash."""
+
+import ast
+import csv
+import io
+import json
+from contextlib import suppress
+from datetime import UTC
+from pathlib import Path, PurePosixPath
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autograder.classroom.tables import tidy
+from autograder.classroom.typed import read_time
+from autograder.core.cases import Observation, Outcome
+from autograder.core.compare import first_difference
+from autograder.core.errors import KitError
+from autograder.core.notebook import Notebook, code_cells
+from autograder.core.source import as_source
+from autograder.core.values import decode, encode
+from autograder.course.markers import BEGIN, END, make_stub
+from autograder.intake import lms
+from autograder.intake.tree import File
+from autograder.reports.sheets import _split
+from autograder.running.wire import Replies, frame, read_reply
+
+KEYS = st.sampled_from(
+    "outcome value tensor shape dtype tuple set dict other given args stages printed cells source cell_type".split()  # noqa: SIM905
+)
+WORDS = st.sampled_from(["returned", "raised", "stopped", "time", "ValueError", "code", "float32"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=10,
+)
+VALUES = st.recursive(
+    st.none() | st.integers(-99, 99) | st.floats(allow_nan=False) | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.tuples(inner, inner),
+    max_leaves=8,
+)
+NAMES = st.text(st.characters(exclude_characters="/\0", exclude_categories=["Cs"]), min_size=1, max_size=12)
+IDS = st.integers(1000, 10**9).map(str)
+
+
+@given(st.lists(st.sampled_from([BEGIN, f"    {BEGIN}", END, f"  {END} ", "line", "## end solution"])))
+def test_a_stub_keeps_exactly_the_unmarked_lines(pieces):
+    lines = [f"line{n}." if piece == "line" else piece for n, piece in enumerate(pieces)]
+    markers = [piece.strip() for piece in pieces if piece != "line"]
+    well_formed = bool(markers) and markers == [BEGIN, END] * (len(markers) // 2)
+    try:
+        stub = make_stub("\n".join(lines), Path("x.py"))
+    except KitError as error:
+        assert not well_formed and "x.py" in str(error)
+        return
+    outside = [x for n, x in enumerate(lines) if x.startswith("line") and sum(p != "line" for p in pieces[:n]) % 2 == 0]
+    assert well_formed and [line for line in stub.split("\n") if line.startswith("line")] == outside
+
+
+NOISE = st.sampled_from(
+    ["%time 1", "!ls 'a", "x = !ls", "g(9)", "def (", "f?", "K2 = 1; print(K2)", "'''", "\0", "é = '\x0c'; y = 2"]
+)
+
+
+@given(st.lists(st.integers(0, 99) | st.lists(NOISE, max_size=3).map("\n".join), max_size=8))
+def test_the_last_definition_in_a_notebook_wins_whatever_lies_between(parts):
+    cells = [f"%%time\nK = {p}\ndef f():\n    return K + {p}" if isinstance(p, int) else p for p in parts]
+    numbers = [part for part in parts if isinstance(part, int)]
+    found, module = Notebook(cells).extract(["f"]), {}
+    assert bool(found) == bool(numbers)
+    if found:
+        exec(found.source, module)
+        assert module["f"]() == 2 * numbers[-1]
+
+
+@given(JSON | st.fixed_dictionaries({"cells": st.lists(st.fixed_dictionaries({"cell_type": WORDS, "source": JSON}))}))
+def test_any_json_is_a_notebook_or_a_clear_error(data):
+    try:
+        cells = code_cells(json.dumps(data), "hw.ipynb")
+    except KitError as error:
+        assert "hw.ipynb" in str(error)
+    else:
+        assert Notebook(cells).extract(["f"]) is None
+
+
+@given(NAMES, IDS, IDS, NAMES, st.booleans())
+def test_a_canvas_name_is_read_back_given_a_roster(name, user, attachment, filename, late):
+    read = lms.canvas_name(f"{name}_{'LATE_' * late}{user}_{attachment}_{filename}", {user})
+    assert (read.user, read.attachment, read.filename) == (user, int(attachment), filename)
+    assert read.late or not late
+
+
+@given(NAMES, IDS, st.sampled_from(["/", "_/", "_"]))
+def test_a_moodle_name_is_read_back(name, participant, joint):
+    path = PurePosixPath(f"{name}_{participant}_assignsubmission_file{joint}a_1_b.py")
+    [student] = lms.read_moodle([File(path, 0, bytes)]).submissions
+    assert (student.id, student.name, str(student.upload.files[0].path)) == (participant, name, "a_1_b.py")
+
+
+PIECES = st.sampled_from(["_", "7", "a", "LATE", "_attempt_", "2027-02-15-20-00-00", "2027-99-15-20-00-00", ".txt", "_assignsubmission_file", "/x", "²"])
+
+
+@given(st.lists(st.lists(PIECES, min_size=1, max_size=8).map("".join), min_size=1, max_size=4))
+def test_every_name_in_a_download_is_someones_or_a_stray(names):
+    files = [File(PurePosixPath(name.lstrip("/")), 0, bytes) for name in names]
+    for intake in filter(None, (lms.read_canvas(files, ()), lms.read_moodle(files), lms.read_blackboard(files))):
+        assert intake.submissions and all(student.id for student in intake.submissions)
+        assert set(intake.strays) <= {file.path.parts[0] for file in files}
+
+
+@given(st.binary() | JSON.map(json.dumps).map(str.encode) | st.fixed_dictionaries({"outcome": WORDS, "value": JSON}).map(json.dumps).map(str.encode), VALUES)
+def test_any_reply_can_be_compared_and_described(body, expected):
+    seen = read_reply(body, detailed=True)
+    assert seen.outcome in list(Outcome) and seen.describe() and as_source(seen.value)
+    assert seen.matches(Observation(Outcome.RETURNED, encode(expected))) in (True, False)
+
+
+@given(st.lists(st.tuples(st.binary(max_size=300), VALUES), max_size=4), st.integers(1, 50))
+def test_replies_survive_junk_and_any_chunking(pairs, size):
+    sent = [Observation(Outcome.RETURNED, encode(value)) for _, value in pairs]
+    stream = b"".join(junk + frame("s3cr3t70k3n", seen, 2000) for (junk, _), seen in zip(pairs, sent, strict=True))
+    replies = Replies("s3cr3t70k3n", 2000)
+    bodies = [body for at in range(0, len(stream), size) for body in replies.feed(stream[at : at + size])]
+    assert [read_reply(body, False) for body in bodies] == sent
+
+
+@given(VALUES)
+def test_a_value_can_be_stored_and_pasted_back(value):
+    data = json.loads(json.dumps(encode(value)))
+    assert decode(data) == value and first_difference(data, encode(value)) is None
+    assert eval(compile(ast.parse(as_source(data), mode="eval"), "", "eval")) == value
+
+
+@given(st.lists(st.lists(st.text(',;"\n\r a李'), min_size=2, max_size=4), min_size=1, max_size=4))
+def test_sheet_cells_agree_with_the_csv_module(table):
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(table)
+    *found, last = [[cell.text for cell in row] for row in _split(buffer.getvalue(), ",")]
+    assert (found, last) == ([[tidy(cell) for cell in row] for row in table], [""])
+
+
+@given(st.text("0123456789-/:. TZ+apm", max_size=16))
+def test_any_text_is_a_time_or_a_clear_error(text):
+    with suppress(KitError):
+        assert read_time(f"2027{text}", UTC).tzinfo == UTC
