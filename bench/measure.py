@@ -23,14 +23,14 @@ class Cost:
 
 
 def measure(*command: str | Path, cwd: Path | None = None, memory: bool = False) -> Cost:
-    """Memory is the proportional set size of the whole process tree, twice a second."""
+    """Memory is the proportional set size of the whole process tree, every 3 seconds."""
     before, started, peak = _children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log)
         while memory and process.poll() is None:
-            peak = max(peak, _tree_memory(process.pid))
+            peak = max(peak, tree_memory(process.pid))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(3)
         if process.wait():
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
@@ -50,7 +50,7 @@ def _children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _tree_memory(pid: int) -> int:
+def tree_memory(pid: int) -> int:
     total = 0
     with suppress(psutil.Error):
         root = psutil.Process(pid)

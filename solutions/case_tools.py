@@ -48,6 +48,11 @@ def rnn(draw: Draw, size: int, banned: Sequence[int] = (), batch: int = 1, extra
     return step, tuple(draw.tensor(*shape) for shape in shapes)
 
 
+def source(model: Model, row: int) -> Model:
+    """One row of a batch, alone."""
+    return model[0], tuple(part[row : row + 1] for part in model[1])
+
+
 def table(draw: Draw, tokens: Sequence[int], depth: int, branches: int = 2) -> Model:
     """Each prefix shorter than `depth` can go on with `branches` of these tokens."""
     rows: dict[tuple[int, ...], dict[int, float]] = {}

@@ -60,10 +60,14 @@ def main(folder, guards):
         secret.chmod(0o700)
     if "uid" not in guards:
         paths = [str(private / "site-packages"), *os.environ.get("PYTHONPATH", "").split(":")]
-        os.environ["PYTHONPATH"] = ":".join([str(Path(autograder.__file__).parents[1]), *filter(None, paths)])
+        os.environ["PYTHONPATH"] = ":".join(
+            [str(Path(autograder.__file__).parents[1]), *filter(None, paths)]
+        )
     os.environ["S2S_TEST_SECRET"] = "secret"
     if not guards:
-        sys.modules[_clean_environment.__module__]._clean_environment = lambda home: dict(os.environ, OMP_NUM_THREADS="1")
+        sys.modules[_clean_environment.__module__]._clean_environment = lambda home: dict(
+            os.environ, OMP_NUM_THREADS="1"
+        )
     signal.signal(signal.SIGUSR1, lambda *_: None)
     tcp, udp = socket.create_server(("127.0.0.1", 0)), socket.socket(type=socket.SOCK_DGRAM)
     udp.bind(("127.0.0.1", 0))

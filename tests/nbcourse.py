@@ -22,7 +22,10 @@ class NbCourse:
         }
         (folder / "exchange").mkdir()
         settings = f"c = get_config()\nc.Exchange.root = {str(folder / 'exchange')!r}\n"
-        write(folder, {"config/nbgrader_config.py": settings + "c.CourseDirectory.course_id = 'cs5'\n"})
+        write(
+            folder,
+            {"config/nbgrader_config.py": settings + "c.CourseDirectory.course_id = 'cs5'\n"},
+        )
         self.release(*release_options)
 
     def release(self, *options, code=0):
@@ -49,7 +52,12 @@ class NbCourse:
     def server(self, cwd):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        options = [f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=test", "--allow-root"]
+        options = [
+            f"--port={port}",
+            "--ip=127.0.0.1",
+            "--IdentityProvider.token=test",
+            "--allow-root",
+        ]
         quiet = ["--LabApp.news_url=", "--LabApp.extension_manager=readonly", "--no-browser"]
         quiet += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         command = [sys.executable, "-m", "jupyterlab", *options, *quiet]

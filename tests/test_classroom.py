@@ -13,7 +13,17 @@ from autograder.classroom.tables import read_table
 from autograder.classroom.typed import read_number, read_time
 from autograder.core.errors import KitError
 from tests.support import (
-    PORTABLE, copy_course, edit, grade, mistaken, reference, results, rows, s2s, write, zip_of,
+    PORTABLE,
+    copy_course,
+    edit,
+    grade,
+    mistaken,
+    reference,
+    results,
+    rows,
+    s2s,
+    write,
+    zip_of,
 )  # fmt: skip
 
 NEW_YORK = ZoneInfo("America/New_York")
@@ -24,7 +34,10 @@ ODD = reference("length_norm").replace("logp / length", "1 + logp / length")
 ANSWERS = {
     "007": ("15-23-59-40", reference("length_norm")),
     "12": ("16-00-01-00", reference("length_norm")),
-    "13": ("17-09-00-00", mistaken("length_norm", "returns_the_index") + "# </pre><script>boom()</script>"),
+    "13": (
+        "17-09-00-00",
+        mistaken("length_norm", "returns_the_index") + "# </pre><script>boom()</script>",
+    ),
     "14": ("17-09-00-00", ODD),
     "15": ("15-09-00-00", ODD + "# another"),
     "=stranger": ("15-09-00-00", reference("length_norm")),
@@ -77,13 +90,24 @@ def test_both_pages_in_a_browser(root, page):
     page.goto((root / "out" / "report.html").as_uri())
     assert page.locator("h2").first.inner_text() == "Needs a person"
     text = page.inner_text("body")
-    for words in (*NAMES.values(), "Absent: Nothing was handed in", "returns the index", "same unlisted failure"):
+    for words in (
+        *NAMES.values(),
+        "Absent: Nothing was handed in",
+        "returns the index",
+        "same unlisted failure",
+    ):
         assert words in text
     page.fill("#search", "returns_the_index")
     [row] = page.locator("#students tbody tr:visible").all()
     row.locator("a").click()
     text = page.inner_text("body")
-    for words in ("<script>", "Diagnosis: returns the index", "2 days late", "<b>appeal</b>", "boom()"):
+    for words in (
+        "<script>",
+        "Diagnosis: returns the index",
+        "2 days late",
+        "<b>appeal</b>",
+        "boom()",
+    ):
         assert words in text
     assert page.locator(".code .keyword").count() > 5
     page.set_viewport_size({"width": 360, "height": 700})
@@ -97,11 +121,15 @@ def test_awkward_ids_get_safe_and_distinct_pages(root, tmp_path):
     ids = ["Lee, Jr.", "<script>", "李雷", "CON", "amy", "Amy", "a?b", "a*b"]
     write(tmp_path, {"all.zip": zip_of({f"{i}/length_norm.py": ANSWERS["12"][1] for i in ids})})
     (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "results.sqlite").write_bytes((root / "out" / "results.sqlite").read_bytes())
+    (tmp_path / "out" / "results.sqlite").write_bytes(
+        (root / "out" / "results.sqlite").read_bytes()
+    )
     assert set(grade(tmp_path / "all.zip", tmp_path / "out", "--only", "length_norm")) == set(ids)
     names = zipfile.ZipFile(tmp_path / "out" / "feedback.zip").namelist()
     assert len({name.casefold() for name in names}) == len(ids)
-    assert {"Lee, Jr..html", "李雷.html"} <= set(names) and not re.search(r"[<>?*/]|CON\.", "".join(names))
+    assert {"Lee, Jr..html", "李雷.html"} <= set(names) and not re.search(
+        r"[<>?*/]|CON\.", "".join(names)
+    )
 
 
 CANVAS = (
@@ -118,13 +146,19 @@ MOODLE = (
 
 @pytest.mark.parametrize(
     ("sheet", "encoding", "filled"),
-    [(CANVAS, "utf-8", ("20", "18")), (MOODLE, "cp1252", ("10", "9")), (MOODLE, "utf-16", ("10", "9"))],
+    [
+        (CANVAS, "utf-8", ("20", "18")),
+        (MOODLE, "cp1252", ("10", "9")),
+        (MOODLE, "utf-16", ("10", "9")),
+    ],
     ids=["canvas", "moodle", "moodle-utf16"],
 )
 def test_a_sheet_comes_back_identical_but_for_the_grades(root, sheet, encoding, filled):
     write(root, {"sheet.csv": sheet.format("", "3").encode(encoding)})
     output = s2s(*COMMAND, "--sheet", "sheet.csv", cwd=root).output
-    assert (root / "out" / "filled-sheet.csv").read_bytes() == sheet.format(*filled).encode(encoding)
+    assert (root / "out" / "filled-sheet.csv").read_bytes() == sheet.format(*filled).encode(
+        encoding
+    )
     assert "has no row for 13" in output and "0 answers were new" in output
 
 
@@ -132,10 +166,18 @@ def test_a_sheet_comes_back_identical_but_for_the_grades(root, sheet, encoding, 
     ("flag", "content", "message"),
     [
         ("--overrides", "student,exercise,points,reason\n7,bleu,1,x", "Did you mean 007"),
-        ("--overrides", "student,exercise,points,reason\n007,bleu,1,", "row 2: an override needs a reason"),
+        (
+            "--overrides",
+            "student,exercise,points,reason\n007,bleu,1,",
+            "row 2: an override needs a reason",
+        ),
         ("--overrides", "student,exercise,points,reason\n007,bleu,11,x", "worth 10"),
         ("--overrides", "student,exercise,points,reason\n007,blue,1,x", "no exercise is called"),
-        ("--overrides", "student,exercise,points,reason\n007,bleu,7,5,x", "more cells than headings"),
+        (
+            "--overrides",
+            "student,exercise,points,reason\n007,bleu,7,5,x",
+            "more cells than headings",
+        ),
         ("--extensions", "student,due\n007,03/04/2027", "row 2: '03/04/2027' is ambiguous"),
         ("--extensions", "who,when\n007,2027-03-04", "needs a row of headings"),
         ("--roster", "id,name\n1,A\n1,B", "on an earlier row"),
@@ -143,7 +185,10 @@ def test_a_sheet_comes_back_identical_but_for_the_grades(root, sheet, encoding, 
     ],
 )
 def test_a_mistake_in_a_table_is_named(root, flag, content, message):
-    assert message in s2s(*COMMAND, flag, "bad.csv", cwd=write(root, {"bad.csv": content}), code=2).output
+    assert (
+        message
+        in s2s(*COMMAND, flag, "bad.csv", cwd=write(root, {"bad.csv": content}), code=2).output
+    )
 
 
 @pytest.mark.parametrize(
@@ -169,7 +214,9 @@ def test_times_as_people_type_them(text):
     assert read_time(text, NEW_YORK) == datetime(2027, 3, 15, 21, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("text", ["1/2/2027", "3/15/27", "March 2027", "46461", "2027-03-15 17:00 CST", "2027-02-30"])
+@pytest.mark.parametrize(
+    "text", ["1/2/2027", "3/15/27", "March 2027", "46461", "2027-03-15 17:00 CST", "2027-02-30"]
+)
 def test_a_doubtful_time_is_refused(text):
     with pytest.raises(KitError, match=re.escape(text)):
         read_time(text, NEW_YORK)

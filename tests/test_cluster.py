@@ -7,7 +7,14 @@ import subprocess
 from distributed import Client, LocalCluster
 
 from tests.support import (
-    ROOT, S2S, linux_only, mistaken, reference, results, wait_for, write,
+    ROOT,
+    S2S,
+    linux_only,
+    mistaken,
+    reference,
+    results,
+    wait_for,
+    write,
 )  # fmt: skip
 
 SIZE = 60
@@ -16,13 +23,31 @@ SIZE = 60
 @linux_only
 def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
     sources = [reference("length_norm"), mistaken("length_norm", "returns_the_index")]
-    write(tmp_path / "class", {f"s{n:02}/length_norm.py": f"{sources[n % 2]}# {n}" for n in range(SIZE)})
+    write(
+        tmp_path / "class",
+        {f"s{n:02}/length_norm.py": f"{sources[n % 2]}# {n}" for n in range(SIZE)},
+    )
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
         workers = client.run(os.getpid)
-        command = [*S2S, "grade", tmp_path / "class", "--only", "length_norm", "--out", tmp_path / "out"]
-        with subprocess.Popen([*command, "--scheduler", cluster.scheduler_address], cwd=ROOT) as grading:
-            wait_for(lambda: any(tmp_path.glob("out/feedback/*.html")) or grading.poll() is not None)
+        command = [
+            *S2S,
+            "grade",
+            tmp_path / "class",
+            "--only",
+            "length_norm",
+            "--out",
+            tmp_path / "out",
+        ]
+        with subprocess.Popen(
+            [*command, "--scheduler", cluster.scheduler_address], cwd=ROOT
+        ) as grading:
+            wait_for(
+                lambda: any(tmp_path.glob("out/feedback/*.html")) or grading.poll() is not None
+            )
             busy = wait_for(lambda: [w for w, tasks in client.processing().items() if tasks], 20)
             os.kill(workers[busy[0]], signal.SIGKILL)
             assert grading.wait(300) == 0

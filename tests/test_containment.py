@@ -22,7 +22,11 @@ NOBODY = 65534
 
 
 def attempt(folder, guards, python=sys.executable, **options):
-    return set(json.loads(run(python, "-m", "tests.attempts", folder, *guards, cwd=folder, **options).stdout))
+    return set(
+        json.loads(
+            run(python, "-m", "tests.attempts", folder, *guards, cwd=folder, **options).stdout
+        )
+    )
 
 
 @pytest.fixture

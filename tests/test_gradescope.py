@@ -39,7 +39,9 @@ def test_run_autograder_writes_valid_results_within_768_mb(archive, tmp_path, up
     (tmp_path / "submission").mkdir()
     write(tmp_path / "submission", files)
     peak = 0
-    with subprocess.Popen([script], env={"S2S_PYTHON": sys.executable, "PATH": os.defpath}) as process:
+    with subprocess.Popen(
+        [script], env={"S2S_PYTHON": sys.executable, "PATH": os.defpath}
+    ) as process:
         while process.poll() is None:
             peak = max(peak, tree_memory(process.pid))
     results = json.loads((tmp_path / "results" / "results.json").read_text())

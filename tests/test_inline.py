@@ -23,7 +23,9 @@ def answered(nb):
     assert cells["answer-bleu"].source == stub("bleu").rstrip()
     cells["answer-bleu"].source = mistaken("bleu", "length_tie")
     # A student's variables and working directory must not disturb the grade cells.
-    cells["answer-length_norm"].source = reference("length_norm") + "import os; os.chdir('..'); best = min = 1"
+    cells["answer-length_norm"].source = (
+        reference("length_norm") + "import os; os.chdir('..'); subprocess = print = 1"
+    )
     return notebook, cells
 
 
@@ -31,7 +33,9 @@ def test_it_works_alone_in_an_empty_folder(nb, tmp_path):
     assert [path.name for path in (nb.root / "release/core").iterdir()] == ["core.ipynb"]
     notebook, cells = answered(nb)
     cells["answer-length_norm"].source = reference("length_norm")
-    notebook.cells.append(nbformat.v4.new_code_cell("import autograder; print(autograder.__file__)"))
+    notebook.cells.append(
+        nbformat.v4.new_code_cell("import autograder; print(autograder.__file__)")
+    )
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     assert "10/10" in cells["check-length_norm"].outputs[0].text
     assert "Diagnosis: length_tie" in cells["check-bleu"].outputs[0].text
@@ -40,12 +44,17 @@ def test_it_works_alone_in_an_empty_folder(nb, tmp_path):
 
 def test_both_graders_read_the_answer_cells(nb):
     notebook, _ = answered(nb)
-    notebook.cells.insert(2, nbformat.v4.new_code_cell("import selfcheck; selfcheck.find_kit(); import autograder"))
+    notebook.cells.insert(
+        2, nbformat.v4.new_code_cell("import selfcheck; selfcheck.find_kit(); import autograder")
+    )
     nb.hand_in("a", "core", {"core.ipynb": nbformat.writes(notebook)})
     nb.nbgrader("autograde", "core")
     assert nb.exported() == {"a": 19}
     notebook.cells += notebook.cells[2:]  # duplicated ids would abort a stock batch
     nb.hand_in("b", "core", {"core (1).ipynb": nbformat.v4.writes(notebook)})
-    assert {k: v["total"] for k, v in grade(nb.root, nb.folder / "out").items()} == {"a": 19, "b": 19}
+    assert {k: v["total"] for k, v in grade(nb.root, nb.folder / "out").items()} == {
+        "a": 19,
+        "b": 19,
+    }
     nb.nbgrader("generate_feedback", "core")
     assert "length_tie" in (nb.root / "feedback/b/core/core.html").read_text()

@@ -30,7 +30,9 @@ def split(path, known=()):
     return intake, {student.id: student for student in intake.submissions}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+)
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_any_encoding_gives_the_same_text(tmp_path, encoding, newline):
     found, _ = find(tmp_path, {"length_norm.py": ACCENTED.replace("\n", newline).encode(encoding)})
@@ -100,7 +102,11 @@ def tar_of(name, kind):
         ("a.tgz", lambda: tar_of("length_norm.py", tarfile.SYMTYPE), "is a link"),
         ("a.zip", lambda: zip_of({"zeros": bytes(101 * 2**20)}), "limit of 100 MB"),
         ("a.zip", lambda: zip_of({str(n): "" for n in range(20_001)}), "limit of 20,000 files"),
-        ("a.zip", lambda: zip_of({"b.zip": zip_of({"c.zip": zip_of({"d.zip": ""})})}), "other archives"),
+        (
+            "a.zip",
+            lambda: zip_of({"b.zip": zip_of({"c.zip": zip_of({"d.zip": ""})})}),
+            "other archives",
+        ),
         ("a.zip", lambda: b"PK not really", "not a zip"),
         ("a.rar", lambda: b"Rar!", "Use a zip"),
         ("length_norm.py", lambda: "#" * 2**21, "limit of 1 MB"),
@@ -189,9 +195,15 @@ def test_every_kind_of_source_gives_the_same_grades(tmp_path):
         if name == "moodle.zip":
             returned = zipfile.ZipFile(out / "feedback.zip").namelist()
             assert "LeeJr_007_assignsubmission_file_feedback.html" in returned
-    singles = {file: RIGHT, "hw.ipynb": notebook(RIGHT), "hw.zip": zip_of({f"length_norm/{file}": RIGHT})}
+    singles = {
+        file: RIGHT,
+        "hw.ipynb": notebook(RIGHT),
+        "hw.zip": zip_of({f"length_norm/{file}": RIGHT}),
+    }
     for name in singles:
-        assert [s["total"] for s in grade(write(tmp_path, singles) / name, out, *only).values()] == [10]
+        assert [
+            s["total"] for s in grade(write(tmp_path, singles) / name, out, *only).values()
+        ] == [10]
 
 
 def test_what_belongs_to_nobody_is_reported(tmp_path):

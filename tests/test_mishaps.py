@@ -6,8 +6,19 @@ import re
 import pytest
 
 from tests.support import (
-    CORE, copy_course, edit, grade, mistaken, notebook, reference, rows, s2s, stub, write, zip_of,
+    CORE,
     PORTABLE,
+    copy_course,
+    edit,
+    grade,
+    mistaken,
+    notebook,
+    reference,
+    rows,
+    s2s,
+    stub,
+    write,
+    zip_of,
 )  # fmt: skip
 
 RIGHT, BLEU = reference("length_norm"), reference("bleu")
@@ -53,7 +64,7 @@ CLASS = {
     "loop_in_except": (in_formula("while True:", "    try: max(range(99))", "    except: pass"), 8, "ran out of time"),
     "sys_exit": (in_formula("import sys; sys.exit(0)"), 8, "ended the program"),
     "os_exit": (in_formula("import os; os._exit(0)"), 8, "ended or crashed"),
-    "memory": (in_formula("hoard = []", "while True: hoard.append(bytearray(2**27))"), 8, "out of memory"),
+    "memory": (in_formula("hoard = []", "while True: hoard.append(bytes(2**27))"), 8, "out of memory"),
     "syntax_error": (RIGHT + "def (", 0, "not valid Python"),
     "input": (in_formula("input()"), 8, "keyboard input"),
     "prints": (in_formula("for _ in range(100): print('x' * 2**20)"), 10, ""),
@@ -134,7 +145,9 @@ def test_feedback_is_short_and_never_echoes_a_hidden_case(batch):
 
     pages = {path.stem: path.read_text() for path in (batch[0] / "out" / "feedback").iterdir()}
     assert max(map(len, pages.values())) < 100_000
-    plan = Planner(COURSE, COURSE.exercises["length_norm"]).plan(f"hidden/{COURSE.settings.seed}", False)
+    plan = Planner(COURSE, COURSE.exercises["length_norm"]).plan(
+        f"hidden/{COURSE.settings.seed}", False
+    )
     [secret] = [c.args[0] for c in plan.cases if c.function == "rerank" and len(c.args[0]) == 12]
     tokens = max((pair["tuple"][0] for pair in secret), key=len)
     assert "not one of the hidden cases" in pages["echoes_input"]
@@ -155,4 +168,7 @@ def test_the_portable_worker_gives_the_same_results_from_an_empty_store(batch):
         write(root / "few" / student, {"length_norm.py": CLASS[student][0]})
     portable = grade("few", root / "again", "--only", "length_norm", "--unconfined", cwd=root)
     for student in chosen:
-        assert portable[student]["exercises"]["length_norm"] == confined[student]["exercises"]["length_norm"]
+        assert (
+            portable[student]["exercises"]["length_norm"]
+            == confined[student]["exercises"]["length_norm"]
+        )

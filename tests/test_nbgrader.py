@@ -6,7 +6,17 @@ import zipfile
 import pytest
 
 from tests.nbcourse import NbCourse, keep_screenshot
-from tests.support import CORE, copy_course, edit, grade, linux_only, mistaken, reference, s2s, write
+from tests.support import (
+    CORE,
+    copy_course,
+    edit,
+    grade,
+    linux_only,
+    mistaken,
+    reference,
+    s2s,
+    write,
+)
 
 pytestmark = linux_only
 MARKERS = ("PLANTED_IN_A_REFERENCE", "PLANTED_IN_A_CHECK")
@@ -23,7 +33,11 @@ def nb(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nbgrader")
     course = copy_course(folder / "course")
     edit(course / "solutions/bleu/bleu.py", "    found = ", f"    # {MARKERS[0]}\n    found = ")
-    edit(course / "solutions/bleu/test_hidden.py", "    n = draw", f"    # {MARKERS[1]}\n    n = draw")
+    edit(
+        course / "solutions/bleu/test_hidden.py",
+        "    n = draw",
+        f"    # {MARKERS[1]}\n    n = draw",
+    )
     nb = NbCourse(folder, course, "--only", "core")
     nb.nbgrader("generate_assignment", "core")
     nb.nbgrader("release_assignment", "core")
@@ -67,7 +81,8 @@ def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
     nb.nbgrader("generate_assignment", "core", "--force")
     grade(nb.root, out)
     with nb.server(nb.root) as address:
-        page.goto(f"{address}/formgrader/gradebook/core/core?token=test")
+        page.set_extra_http_headers({"Authorization": "token test"})
+        page.goto(f"{address}/formgrader/gradebook/core/core")
         page.wait_for_selector("text=50 / 50")
         keep_screenshot(page, "formgrader-list")
         link = page.locator("tr", has_text="9 / 50").locator("a[href*='submissions']").first
@@ -84,7 +99,9 @@ def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
     s2s("build", "--only", "bleu", cwd=nb.course)
     nb.release("--only", "core")
     nb.nbgrader("generate_assignment", "core", "--force")
-    write(nb.root / "submitted/partly/core/length_norm", {"length_norm.py": reference("length_norm")})
+    write(
+        nb.root / "submitted/partly/core/length_norm", {"length_norm.py": reference("length_norm")}
+    )
     write(out, {"overrides.csv": "student,exercise,points,reason\nblank,total,3,effort\n"})
     partly = grade(nb.root, out)["partly"]
     assert (partly["raw"], partly["total"]) == (19, 19.5)
@@ -101,7 +118,9 @@ def test_the_released_notebook_runs_its_self_check_in_jupyterlab(nb, page):
         page.wait_for_selector("text=| Idle")
         page.click(".lm-MenuBar-itemLabel:text-is('Run')")
         page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
-        page.locator(".jp-OutputArea-output", has_text="Diagnosis: length_tie").scroll_into_view_if_needed()
+        page.locator(
+            ".jp-OutputArea-output", has_text="Diagnosis: length_tie"
+        ).scroll_into_view_if_needed()
         keep_screenshot(page, "jupyterlab")
 
 

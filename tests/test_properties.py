@@ -39,11 +39,15 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.tuples(inner, inner),
     max_leaves=8,
 )
-NAMES = st.text(st.characters(exclude_characters="/\0", exclude_categories=["Cs"]), min_size=1, max_size=12)
+NAMES = st.text(
+    st.characters(exclude_characters="/\0", exclude_categories=["Cs"]), min_size=1, max_size=12
+)
 IDS = st.integers(1000, 10**9).map(str)
 
 
-@given(st.lists(st.sampled_from([BEGIN, f"    {BEGIN}", END, f"  {END} ", "line", "## end solution"])))
+@given(
+    st.lists(st.sampled_from([BEGIN, f"    {BEGIN}", END, f"  {END} ", "line", "## end solution"]))
+)
 def test_a_stub_keeps_exactly_the_unmarked_lines(pieces):
     lines = [f"line{n}." if piece == "line" else piece for n, piece in enumerate(pieces)]
     markers = [piece.strip() for piece in pieces if piece != "line"]
@@ -53,18 +57,35 @@ def test_a_stub_keeps_exactly_the_unmarked_lines(pieces):
     except KitError as error:
         assert not well_formed and "x.py" in str(error)
         return
-    outside = [x for n, x in enumerate(lines) if x.startswith("line") and sum(p != "line" for p in pieces[:n]) % 2 == 0]
+    outside = [
+        x
+        for n, x in enumerate(lines)
+        if x.startswith("line") and sum(p != "line" for p in pieces[:n]) % 2 == 0
+    ]
     assert well_formed and [line for line in stub.split("\n") if line.startswith("line")] == outside
 
 
 NOISE = st.sampled_from(
-    ["%time 1", "!ls 'a", "x = !ls", "g(9)", "def (", "f?", "K2 = 1; print(K2)", "'''", "\0", "é = '\x0c'; y = 2"]
+    [
+        "%time 1",
+        "!ls 'a",
+        "x = !ls",
+        "g(9)",
+        "def (",
+        "f?",
+        "K2 = 1; print(K2)",
+        "'''",
+        "\0",
+        "é = '\x0c'; y = 2",
+    ]
 )
 
 
 @given(st.lists(st.integers(0, 99) | st.lists(NOISE, max_size=3).map("\n".join), max_size=8))
 def test_the_last_definition_in_a_notebook_wins_whatever_lies_between(parts):
-    cells = [f"%%time\nK = {p}\ndef f():\n    return K + {p}" if isinstance(p, int) else p for p in parts]
+    cells = [
+        f"%%time\nK = {p}\ndef f():\n    return K + {p}" if isinstance(p, int) else p for p in parts
+    ]
     numbers = [part for part in parts if isinstance(part, int)]
     found, module = Notebook(cells).extract(["f"]), {}
     assert bool(found) == bool(numbers)
@@ -73,7 +94,12 @@ def test_the_last_definition_in_a_notebook_wins_whatever_lies_between(parts):
         assert module["f"]() == 2 * numbers[-1]
 
 
-@given(JSON | st.fixed_dictionaries({"cells": st.lists(st.fixed_dictionaries({"cell_type": WORDS, "source": JSON}))}))
+@given(
+    JSON
+    | st.fixed_dictionaries(
+        {"cells": st.lists(st.fixed_dictionaries({"cell_type": WORDS, "source": JSON}))}
+    )
+)
 def test_any_json_is_a_notebook_or_a_clear_error(data):
     try:
         cells = code_cells(json.dumps(data), "hw.ipynb")
@@ -94,21 +120,46 @@ def test_a_canvas_name_is_read_back_given_a_roster(name, user, attachment, filen
 def test_a_moodle_name_is_read_back(name, participant, joint):
     path = PurePosixPath(f"{name}_{participant}_assignsubmission_file{joint}a_1_b.py")
     [student] = lms.read_moodle([File(path, 0, bytes)]).submissions
-    assert (student.id, student.name, str(student.upload.files[0].path)) == (participant, name, "a_1_b.py")
+    assert (student.id, student.name, str(student.upload.files[0].path)) == (
+        participant,
+        name,
+        "a_1_b.py",
+    )
 
 
-PIECES = st.sampled_from(["_", "7", "a", "LATE", "_attempt_", "2027-02-15-20-00-00", "2027-99-15-20-00-00", ".txt", "_assignsubmission_file", "/x", "²"])
+PIECES = st.sampled_from(
+    [
+        "_",
+        "7",
+        "a",
+        "LATE",
+        "_attempt_",
+        "2027-02-15-20-00-00",
+        "2027-99-15-20-00-00",
+        ".txt",
+        "_assignsubmission_file",
+        "/x",
+        "²",
+    ]
+)
 
 
 @given(st.lists(st.lists(PIECES, min_size=1, max_size=8).map("".join), min_size=1, max_size=4))
 def test_every_name_in_a_download_is_someones_or_a_stray(names):
     files = [File(PurePosixPath(name.lstrip("/")), 0, bytes) for name in names]
-    for intake in filter(None, (lms.read_canvas(files, ()), lms.read_moodle(files), lms.read_blackboard(files))):
+    for intake in filter(
+        None, (lms.read_canvas(files, ()), lms.read_moodle(files), lms.read_blackboard(files))
+    ):
         assert intake.submissions and all(student.id for student in intake.submissions)
         assert set(intake.strays) <= {file.path.parts[0] for file in files}
 
 
-@given(st.binary() | JSON.map(json.dumps).map(str.encode) | st.fixed_dictionaries({"outcome": WORDS, "value": JSON}).map(json.dumps).map(str.encode), VALUES)
+@given(
+    st.binary()
+    | JSON.map(json.dumps).map(str.encode)
+    | st.fixed_dictionaries({"outcome": WORDS, "value": JSON}).map(json.dumps).map(str.encode),
+    VALUES,
+)
 def test_any_reply_can_be_compared_and_described(body, expected):
     seen = read_reply(body, detailed=True)
     assert seen.outcome in list(Outcome) and seen.describe() and as_source(seen.value)
@@ -118,9 +169,13 @@ def test_any_reply_can_be_compared_and_described(body, expected):
 @given(st.lists(st.tuples(st.binary(max_size=300), VALUES), max_size=4), st.integers(1, 50))
 def test_replies_survive_junk_and_any_chunking(pairs, size):
     sent = [Observation(Outcome.RETURNED, encode(value)) for _, value in pairs]
-    stream = b"".join(junk + frame("s3cr3t70k3n", seen, 2000) for (junk, _), seen in zip(pairs, sent, strict=True))
+    stream = b"".join(
+        junk + frame("s3cr3t70k3n", seen, 2000) for (junk, _), seen in zip(pairs, sent, strict=True)
+    )
     replies = Replies("s3cr3t70k3n", 2000)
-    bodies = [body for at in range(0, len(stream), size) for body in replies.feed(stream[at : at + size])]
+    bodies = [
+        body for at in range(0, len(stream), size) for body in replies.feed(stream[at : at + size])
+    ]
     assert [read_reply(body, False) for body in bodies] == sent
 
 

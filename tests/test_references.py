@@ -12,7 +12,7 @@ from sacrebleu.metrics import BLEU
 
 from tests.support import solved
 
-from seq2seq import BOS, EOS, LengthScore, TableDecoder, TinyRNN, garden_path  # isort: skip
+from seq2seq import BOS, EOS, LengthScore, TableDecoder, TinyRNN, garden_path, lstm_with  # isort: skip
 from seq2seq.dates import date_task, is_unambiguous  # isort: skip
 from seq2seq.model import EncoderDecoder, packed_encode  # isort: skip
 
@@ -35,7 +35,8 @@ def test_unroll_with_epsilon_one_equals_one_lstm_call():
     torch.manual_seed(0)
     model, inputs = EncoderDecoder(9, 7), torch.randint(7, (3, 5))
     h, c = model.start(torch.randint(3, 9, (3, 4)), torch.tensor([4, 2, 3]))
-    outputs = model.decoder(model.target_embedding(inputs), (h[None], c[None]))[0]
+    lstm = lstm_with(*model.decoder.parameters())
+    outputs = lstm(model.target_embedding(inputs), (h[None], c[None]))[0]
     unroll = solved("scheduled_sampling").scheduled_unroll
     got = unroll(model.step, (h, c), inputs, 1.0, torch.rand(3, 5))
     torch.testing.assert_close(got, model.output(outputs).log_softmax(-1))
@@ -45,7 +46,11 @@ sentences = st.lists(st.sampled_from("abc"), max_size=9)
 
 
 @given(
-    st.lists(st.tuples(sentences, st.lists(sentences.filter(bool), min_size=1, max_size=3)), min_size=1, max_size=5),
+    st.lists(
+        st.tuples(sentences, st.lists(sentences.filter(bool), min_size=1, max_size=3)),
+        min_size=1,
+        max_size=5,
+    ),
     st.integers(1, 4),
 )
 def test_bleu_equals_sacrebleu(corpus, max_n):
@@ -71,7 +76,9 @@ def test_bleu_on_the_worked_examples():
     assert bleu.mean_sentence_bleu(*corpus) == 0.5
 
 
-@pytest.mark.parametrize(("k", "tokens", "chance"), [(1, [3, 5, EOS], 0.264), (2, [4, 6, EOS], 0.361)])
+@pytest.mark.parametrize(
+    ("k", "tokens", "chance"), [(1, [3, 5, EOS], 0.264), (2, [4, 6, EOS], 0.361)]
+)
 def test_beam_search_on_the_table_decoder(k, tokens, chance):
     best, logp = beam_search(garden_path(), TableDecoder.start(), k, 9)[0]
     assert (best, math.exp(logp)) == (tokens, pytest.approx(chance))
@@ -80,9 +87,14 @@ def test_beam_search_on_the_table_decoder(k, tokens, chance):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_wide_beam_equals_exhaustive_enumeration(seed):
     torch.manual_seed(seed)
-    step, start = TinyRNN(*(2 * torch.randn(s) for s in [(4, 3), (3, 3), (3, 4)])), (torch.randn(1, 3),)
+    step, start = (
+        TinyRNN(*(2 * torch.randn(s) for s in [(4, 3), (3, 3), (3, 4)])),
+        (torch.randn(1, 3),),
+    )
     score = random.Random(seed).choice([None, LengthScore(1.0), LengthScore(0.0, 0.5)])
-    outputs = {s[: s.index(EOS) + 1] if EOS in s else s for s in itertools.product(range(4), repeat=3)}
+    outputs = {
+        s[: s.index(EOS) + 1] if EOS in s else s for s in itertools.product(range(4), repeat=3)
+    }
 
     def logp(output):
         state, total = start, 0.0

@@ -6,12 +6,23 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
 from tests.support import (
-    S2S, copy_course, edit, grade, linux_only, reference, results, rows, s2s, wait_for, write,
+    S2S,
+    copy_course,
+    edit,
+    grade,
+    linux_only,
+    reference,
+    results,
+    rows,
+    s2s,
+    wait_for,
+    write,
 )  # fmt: skip
 
 pytestmark = linux_only
@@ -32,7 +43,9 @@ def new_answers(output):
 
 def start(root, *arguments):
     pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.Popen([*S2S, *GRADE, *arguments], cwd=root, **pipe)
+    # A shell has background jobs ignore Ctrl-C, and their children inherit that.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen([*S2S, *GRADE, *arguments], cwd=root, preexec_fn=listening, **pipe)
 
 
 def assert_goes_on(root):
@@ -89,7 +102,11 @@ def test_only_what_changed_is_graded_again(tmp_path):
     assert new_answers(s2s(*command, cwd=root).output) == 1
     assert results(out)["a"]["total"] == 18
 
-    edit(root / "solutions" / "course.toml", "points = 10\ncriteria = { clip", "points = 5\ncriteria = { clip")
+    edit(
+        root / "solutions" / "course.toml",
+        "points = 10\ncriteria = { clip",
+        "points = 5\ncriteria = { clip",
+    )
     assert new_answers(s2s(*command, cwd=root).output) == 0
     assert results(out)["a"]["total"] == 13
 
@@ -104,4 +121,9 @@ def test_only_what_changed_is_graded_again(tmp_path):
     assert "typo" in students["a"]["flags"][0]
     assert "typo" not in (out / "feedback" / "b.html").read_text()
     row = rows(out / "grades.csv")[1]
-    assert [row[k] for k in ("length_norm", "bleu", "total", "status")] == ["10", "", "", "grader_error"]
+    assert [row[k] for k in ("length_norm", "bleu", "total", "status")] == [
+        "10",
+        "",
+        "",
+        "grader_error",
+    ]

@@ -55,8 +55,14 @@ def test_each_broken_file_affects_only_its_own_exercise(handout):
     edit(handout / "assignments" / "course.json", '"call_seconds": 3', '"call_seconds": 1')
     answer(handout, "masked_encode", "def masked_encode(:\n")
     answer(handout, "scheduled_sampling", "name = input()\n" + reference("scheduled_sampling"))
-    answer(handout, "beam_search", reference("beam_search").replace("raise ValueError", "while True: print"))
-    answer(handout, "length_norm", reference("length_norm").replace("logp / length", "nope / length"))
+    answer(
+        handout,
+        "beam_search",
+        reference("beam_search").replace("raise ValueError", "while True: print"),
+    )
+    answer(
+        handout, "length_norm", reference("length_norm").replace("logp / length", "nope / length")
+    )
     answer(handout, "bleu", reference("bleu"))
     output = run(*PYTEST, "assignments", cwd=handout, code=1).output
     assert re.search(r"bleu .* 10/10 +done", output)
@@ -75,11 +81,17 @@ def test_a_failure_is_diagnosed_and_its_snippet_reproduces_it(handout):
     snippet = re.search(r"(?s)import sys;.*?\nprint\(run\(.*?\)\)\n", output)[0]
     wrong = run(sys.executable, "-c", snippet, cwd=handout).stdout
     answer(handout, "beam_search", reference("beam_search"))
-    assert wrong.startswith("[([") and wrong != run(sys.executable, "-c", snippet, cwd=handout).stdout
+    assert (
+        wrong.startswith("[([") and wrong != run(sys.executable, "-c", snippet, cwd=handout).stdout
+    )
 
 
 def test_an_unknown_mistake_gets_no_guess(handout):
-    answer(handout, "length_norm", reference("length_norm").replace("logp / length", "1 + logp / length"))
+    answer(
+        handout,
+        "length_norm",
+        reference("length_norm").replace("logp / length", "1 + logp / length"),
+    )
     output = student(handout, "check", "length_norm", code=1).output
     assert "does not match any mistake" in output and output.count("Diagnosis:") == 1
 

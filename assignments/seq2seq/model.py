@@ -38,7 +38,7 @@ class EncoderDecoder(nn.Module):
         self.source_embedding = nn.Embedding(source_size, embedding, padding_idx=PAD)
         self.target_embedding = nn.Embedding(target_size, embedding, padding_idx=PAD)
         self.encoder = nn.LSTM(embedding, hidden, batch_first=True)
-        self.decoder = nn.LSTM(embedding, hidden, batch_first=True)
+        self.decoder = nn.LSTMCell(embedding, hidden)  # a one-layer LSTM, run a step at a time
         self.output = nn.Linear(hidden, target_size)
 
     def start(self, sources: Tensor, lengths: Tensor) -> State:
@@ -46,7 +46,5 @@ class EncoderDecoder(nn.Module):
         return tuple(self.encode(self.encoder, self.source_embedding(sources), lengths))
 
     def step(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
-        h, c = state
-        read = self.target_embedding(tokens.to(h.device)).unsqueeze(1)
-        _, (h, c) = self.decoder(read, (h.unsqueeze(0), c.unsqueeze(0)))
-        return self.output(h[0]).log_softmax(-1), (h[0], c[0])
+        h, c = self.decoder(self.target_embedding(tokens.to(state[0].device)), (state[0], state[1]))
+        return self.output(h).log_softmax(-1), (h, c)

@@ -3,20 +3,51 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from seq2seq.interface import State, check_step_arguments
+from seq2seq.interface import State, Step, check_step_arguments
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
-def lstm_with(weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> nn.LSTM:
+def _filled(layer: Layer, *values: Tensor) -> Layer:
+    for parameter, value in zip(layer.parameters(), values, strict=True):
+        parameter.data.copy_(value)
+    return layer
+
+
+def lstm_with(weight_ih: Tensor, weight_hh: Tensor, *biases: Tensor) -> nn.LSTM:
     """A one-layer, batch-first LSTM with these parameters."""
     lstm = nn.LSTM(weight_ih.shape[1], weight_hh.shape[1], batch_first=True)
-    values = (weight_ih, weight_hh, bias_ih, bias_hh)
-    for parameter, value in zip(lstm.parameters(), values, strict=True):
-        parameter.data.copy_(value)
-    return lstm
+    return _filled(lstm, weight_ih, weight_hh, *biases)
+
+
+def cell_with(weight_ih: Tensor, weight_hh: Tensor, *biases: Tensor) -> nn.LSTMCell:
+    return _filled(
+        nn.LSTMCell(weight_ih.shape[1], weight_hh.shape[1]), weight_ih, weight_hh, *biases
+    )
+
+
+def embedding_with(weight: Tensor) -> nn.Embedding:
+    return _filled(nn.Embedding(weight.shape[0], weight.shape[1]), weight)
+
+
+def linear_with(weight: Tensor, bias: Tensor) -> nn.Linear:
+    return _filled(nn.Linear(weight.shape[1], weight.shape[0]), weight, bias)
+
+
+class Counted:
+    """A step that counts how often it is called."""
+
+    def __init__(self, step: Step) -> None:
+        self.step, self.calls = step, 0
+
+    def __call__(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        self.calls += 1
+        return self.step(tokens, state)
 
 
 class BigramDecoder:

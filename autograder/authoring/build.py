@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.checks.plan import Planner
 from autograder.core import outline, public
 from autograder.core.compare import first_difference
 from autograder.core.errors import KitError
@@ -17,6 +16,7 @@ from autograder.core.public import PublicChecks, as_json_lines
 from autograder.core.values import encode, rounded
 from autograder.course.layout import RULE, Course, Exercise
 from autograder.course.markers import make_stub
+from autograder.grading.fingerprint import contents, digest
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Change:
     content: str
     # A stub that someone has worked on. It is reported, and never overwritten.
     filled_in: bool = False
+    # Only the digest of the sources is new, so nothing is out of date.
+    quiet: bool = False
 
 
 def pending_changes(course: Course, exercises: Sequence[Exercise]) -> list[Change]:
@@ -39,7 +41,14 @@ def apply(changes: Sequence[Change]) -> None:
 
 
 def require_built(course: Course, exercises: Sequence[Exercise]) -> None:
-    stale = [c.path for c in pending_changes(course, exercises) if not c.filled_in]
+    """Running every case again is slow, so it is done only where a source has changed."""
+    touched = [
+        exercise
+        for exercise in exercises
+        if _stored(exercise.public / public.FILENAME).get("built_from")
+        != _sources(course, exercise)
+    ]
+    stale = [c.path for c in pending_changes(course, touched) if not (c.filled_in or c.quiet)]
     if stale:
         names = ", ".join(str(path.relative_to(course.root)) for path in stale)
         raise KitError(f"Out of date: {names}. Run: s2s build")
@@ -50,6 +59,8 @@ def outline_text(course: Course, exercises: Sequence[Exercise] | None = None) ->
 
 
 def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
+    from autograder.checks.plan import Planner
+
     planner = Planner(course, exercise)
     plan = planner.plan("public", public=True)
     checks = PublicChecks(
@@ -62,6 +73,7 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
         cases=plan.cases,
         expected=plan.expected,
         symptoms=planner.symptoms(plan),
+        built_from=_sources(course, exercise),
     )
     path, data = exercise.public / public.FILENAME, rounded(checks.as_data())
     stored = _stored(path)
@@ -70,8 +82,14 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
         yield Change(change.path, change.content, filled_in=touched)
     if not _alike(stored, data):
         yield Change(path, as_json_lines(data))
+    elif stored["built_from"] != checks.built_from:
+        yield Change(path, as_json_lines(stored | {"built_from": checks.built_from}), quiet=True)
     yield from _if_different(exercise.public / f"test_{exercise.name}.py", _test_module(checks))
     yield from _if_different(exercise.page, _page_with_points(exercise))
+
+
+def _sources(course: Course, exercise: Exercise) -> str:
+    return digest(contents(course.check_sources(exercise)), exercise.rules(), exercise.worth)[:16]
 
 
 def _stored(path: Path) -> dict[str, Any]:
@@ -87,7 +105,9 @@ def _alike(stored: dict[str, Any], fresh: dict[str, Any]) -> bool:
         return False
     computed = ("expected", "symptoms")
     fresh = json.loads(json.dumps(fresh))
-    return all(stored[key] == fresh[key] for key in fresh if key not in computed) and not any(
+    return all(
+        stored[key] == fresh[key] for key in fresh if key not in (*computed, "built_from")
+    ) and not any(
         first_difference(encode(ours), encode(theirs))
         for key in computed
         for ours, theirs in [

@@ -11,7 +11,7 @@ from autograder.core import outline, public
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.course.layout import Course, Exercise
-from autograder.course.markers import solution_regions
+from autograder.course.markers import make_stub, solution_regions
 
 _SHARED = ("README.md", "requirements.txt", "conftest.py", "selfcheck.py", "__main__.py")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
@@ -67,7 +67,7 @@ def _secret_lines(exercise: Exercise) -> Iterator[tuple[Path, str]]:
     secret = {exercise.reference: marked}
     for path in (exercise.hidden_checks, *exercise.alternatives):
         secret[path] = read_text(path).split("\n")
-    stub = " ".join(exercise.checks.stub.split())
+    stub = " ".join(make_stub(source, exercise.reference).split())
     for path, candidates in secret.items():
         for line in (" ".join(line.split()) for line in candidates):
             plumbing = line.startswith(("import ", "from ", "def ")) or line in stub

@@ -21,6 +21,7 @@ def build(options: Options) -> int:
     changes = pending_changes(course, exercises)
     if not options.check:
         apply(changes)
+    changes = [change for change in changes if not change.quiet]
     for change in changes:
         path = change.path.relative_to(course.root)
         if change.filled_in:

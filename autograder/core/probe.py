@@ -9,6 +9,7 @@ import runpy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -94,12 +95,10 @@ class Probe:
         return result
 
     def _seeded(self, function: Function, case: Case, seed: int) -> tuple[Plain, bool]:
-        args = decode(case.args)
+        args, untouched = decode(case.args), _first_draws(seed)
         _seed(seed)
         result = encode(self.call(function, case.function, args, case.watch))
-        after = _next_draws()
-        _seed(seed)
-        return result, after != _next_draws()
+        return result, _next_draws() != untouched
 
     def _staged(self, function: Function, case: Case) -> Plain:
         def named(*arguments: Any) -> Any:
@@ -161,6 +160,12 @@ def _seed(seed: int) -> None:
     torch.default_generator.manual_seed(seed)
     numpy.random.seed(seed)
     random.seed(seed)
+
+
+@cache
+def _first_draws(seed: int) -> tuple[float, float, float]:
+    _seed(seed)
+    return _next_draws()
 
 
 def _next_draws() -> tuple[float, float, float]:

@@ -24,6 +24,7 @@ class PublicChecks:
     cases: list[Case]
     expected: list[Observation]
     symptoms: list[Symptom]
+    built_from: str
 
     @classmethod
     def read(cls, folder: Path) -> "PublicChecks":

@@ -130,6 +130,11 @@ class Course:
         for package in self.given:
             yield from sorted((self.assignments / package).rglob("*.py"))
 
+    def check_sources(self, exercise: Exercise) -> list[Path]:
+        """The files that decide an exercise's cases and their right results."""
+        own = sorted(path for path in exercise.private.iterdir() if path.is_file())
+        return [*own, *sorted(self.solutions.glob("*.py")), *self.given_files(), exercise.probe]
+
     def grading_files(self) -> dict[str, bytes]:
         """All that another machine needs in order to grade, by path from the root."""
         paths = [self.root / SETTINGS, *self.solutions.glob("*.py"), *self.given_files()]

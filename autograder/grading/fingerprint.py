@@ -18,30 +18,24 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
 
 
-def _contents(paths: Iterable[Path]) -> list[str]:
+def contents(paths: Iterable[Path]) -> list[str]:
     return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]
 
 
 @cache
 def engine_digest() -> str:
     package = Path(autograder.__file__).parent
-    return digest(_contents(sorted(p for part in _ENGINE for p in (package / part).glob("*.py"))))
+    return digest(contents(sorted(p for part in _ENGINE for p in (package / part).glob("*.py"))))
 
 
 def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
     """Points are left out: they are applied when reporting, so reweighting runs nothing."""
-    files = [
-        *sorted(path for path in exercise.private.iterdir() if path.is_file()),
-        *sorted(course.solutions.glob("*.py")),
-        *course.given_files(),
-        exercise.probe,
-    ]
     settings = course.settings
     public = [vars(case) for case in exercise.checks.cases]
     return digest(
         engine_digest(),
         version("torch"),
-        _contents(files),
+        contents(course.check_sources(exercise)),
         [settings.seed, settings.limits.model_dump(), list(exercise.worth), public, confined],
     )
 

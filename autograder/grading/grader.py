@@ -13,6 +13,7 @@ from autograder.core.cases import Observation, Outcome, Trial
 from autograder.core.diagnosis import diagnose
 from autograder.core.errors import KitError
 from autograder.core.explain import explain_failure
+from autograder.core.public import PublicChecks
 from autograder.core.results import CriterionResult, ExerciseResult, Status, status_of
 from autograder.core.source import as_source
 from autograder.course.layout import Course, Exercise
@@ -88,6 +89,11 @@ class Grader:
         except Exception as error:
             return ExerciseResult(Status.GRADER_ERROR, problem=f"The grader failed: {error!r}")
 
+    def hidden_trials(self, name: str, answer: Answer) -> list[Trial]:
+        key = self.key(name)
+        supervisor = self._supervisor(key.exercise, answer)
+        return _trials(supervisor, key.hidden, key.expected, set(key.exercise.worth), False)
+
     def public_trials(self, name: str, answer: Answer) -> list[Trial]:
         exercise = self.course.exercises[name]
         supervisor, batch = self._supervisor(exercise, answer), self.key(name).public
@@ -104,7 +110,16 @@ class Grader:
         failed = exercise.worth.keys() - self._judge.passed(exercise, trials)
         started = {t.case.criterion for t in trials if t.got.outcome != Outcome.NOT_STARTED}
         diagnosis = diagnose(trials, key.symptoms) if failed & started else {}
-        showable = self._examples(exercise, supervisor, failed & started) if explain else []
+        causes = {
+            name: [
+                m
+                for m, cases in diagnosis.items()
+                if any(trials[i].case.criterion == name for i in cases)
+            ]
+            for name in exercise.worth
+            if explain and name in failed & started
+        }
+        showable = self._examples(exercise, supervisor, causes)
         criteria = [
             explain_failure(exercise.checks, name, trials, diagnosis, showable)
             if name in failed
@@ -117,11 +132,18 @@ class Grader:
         return _with_load_failure(result, supervisor.load_failure)
 
     def _examples(
-        self, exercise: Exercise, supervisor: Supervisor, failed: set[str]
+        self, exercise: Exercise, supervisor: Supervisor, causes: dict[str, list[str]]
     ) -> list[Trial]:
         """Failures that may be shown: on public cases, or failing that, on freshly made ones."""
-        key = self.key(exercise.name)
-        trials = _trials(supervisor, key.public, exercise.checks.expected, failed, True)
+        key, checks = self.key(exercise.name), exercise.checks
+        # Feedback explains each diagnosis once, and the stored symptoms say which case shows it.
+        firsts = {tuple(found) or name: name for name, found in reversed(causes.items())}
+        failed = set(firsts.values())
+        likely = [i for name in failed for i in _smallest_showing(checks, name, causes[name])]
+        seen = supervisor.run(key.public, sorted(likely), detailed=True)
+        trials = [Trial(checks.cases[i], checks.expected[i], got) for i, got in seen.items()]
+        if unshown := failed - {trial.case.criterion for trial in trials if trial.failed}:
+            trials += _trials(supervisor, key.public, checks.expected, unshown, True)
         if unshown := failed - {trial.case.criterion for trial in trials if trial.failed}:
             for trial in _trials(supervisor, *key.fresh, unshown, True):
                 # Prints and exception text are shown from public cases alone.
@@ -139,6 +161,16 @@ def _trials(
     indices = [index for index, case in enumerate(batch.cases) if case.criterion in criteria]
     seen = supervisor.run(batch, indices, detailed)
     return [Trial(batch.cases[index], expected[index], seen[index]) for index in indices]
+
+
+def _smallest_showing(checks: PublicChecks, criterion: str, mistakes: list[str]) -> list[int]:
+    """For each form of these mistakes, the smallest public case of the criterion that it fails."""
+    smallest = set()
+    for symptom in checks.symptoms:
+        own = [i for i in symptom.wrong if checks.cases[i].criterion == criterion]
+        if symptom.mistake in mistakes and own:
+            smallest.add(min(own, key=lambda i: len(str(checks.cases[i].args))))
+    return list(smallest)
 
 
 def _obstacle(exercise: Exercise, answer: Answer) -> ExerciseResult | None:

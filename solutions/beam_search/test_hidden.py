@@ -2,8 +2,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
 import torch
+
+from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
 from case_tools import Model, bigram, distribution, rnn, search_is_clear, table
 from seq2seq import BOS, EOS, PAD, Hypothesis, LengthScore, TableDecoder, TinyRNN, garden_path
 

@@ -1,0 +1,15 @@
+"""Decode a whole batch, taking the best token each time. README.md has the rules."""
+
+import torch
+
+from seq2seq import BOS, EOS, State, Step
+
+
+def greedy_decode(step: Step, state: State, max_len: int) -> list[list[int]]:
+    """One token list for each row: without BOS, and with EOS where it was reached.
+
+    step:  (tokens (B,), state) -> (log-probabilities (B, V), next state)
+    state: a tuple of tensors, each with the batch size B first
+    """
+    # YOUR CODE HERE
+    raise NotImplementedError()

@@ -1,0 +1,15 @@
+"""Let the encoder read each source backwards. README.md has the rules."""
+
+import torch
+from torch import Tensor
+
+
+def reverse_source(sources: Tensor, lengths: Tensor) -> Tensor:
+    """Each row's real tokens in reverse order, with its padding where it was.
+
+    sources: int64 (B, T), padded on the right
+    lengths: int64 (B,), each in 1..T
+    returns: a new int64 (B, T)
+    """
+    # YOUR CODE HERE
+    raise NotImplementedError()

@@ -1,0 +1,35 @@
+"""Let the decoder look back at the whole source. README.md has the rules."""
+
+import torch
+from torch import Tensor
+
+
+def additive_scores(
+    query: Tensor, states: Tensor, w_query: Tensor, w_state: Tensor, v: Tensor
+) -> Tensor:
+    """How well each source position suits the query.
+
+    query:   (B, H), the decoder's state
+    states:  (B, T, D), the encoder's state at every position
+    w_query: (A, H);  w_state: (A, D);  v: (A,)
+    returns: (B, T)
+    """
+    ### BEGIN SOLUTION
+    from_query = query @ w_query.T
+    from_states = states @ w_state.T
+    return torch.tanh(from_query[:, None] + from_states) @ v
+    ### END SOLUTION
+
+
+def attend(scores: Tensor, states: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """The weighted mean of each row's real states.
+
+    scores:  (B, T);  states: (B, T, D);  lengths: int64 (B,), each in 1..T
+    returns: the context (B, D), and the weights (B, T)
+    """
+    ### BEGIN SOLUTION
+    is_padding = torch.arange(scores.shape[1]).to(lengths) >= lengths[:, None]
+    weights = scores.masked_fill(is_padding, -torch.inf).softmax(dim=1)
+    context = (weights[:, :, None] * states).sum(dim=1)
+    return context, weights
+    ### END SOLUTION

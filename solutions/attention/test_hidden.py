@@ -1,0 +1,56 @@
+import torch
+from torch import Tensor
+
+from autograder.checks import Case, Cases, Draw, call, hidden_check
+
+
+def scoring(draw: Draw, b: int, t: int, h: int, d: int, a: int, watch: str = "") -> Case:
+    shapes = [(b, h), (b, t, d), (a, h), (a, d), (a,)]
+    return call("additive_scores", *(draw.tensor(*shape) for shape in shapes), watch=watch)
+
+
+def batch(draw: Draw, lengths: list[int], width: int = 2, spare: int = 0) -> list[Tensor]:
+    shape = len(lengths), max(lengths) + spare
+    return [draw.tensor(*shape, scale=2), draw.tensor(*shape, width), torch.tensor(lengths)]
+
+
+@hidden_check
+def test_scores(draw: Draw) -> Cases:
+    yield scoring(draw, 2, 2, 2, 2, 2)
+    yield scoring(draw, 1, 2, 1, 1, 1)
+    yield scoring(draw, 2, 1, 1, 2, 3)
+    yield scoring(draw, 2, draw.size(3, 6), 3, draw.size(1, 4), 2)
+
+
+@hidden_check
+def test_weights(draw: Draw) -> Cases:
+    yield call("attend", *batch(draw, [2, 2]))
+    yield call("attend", *batch(draw, [draw.size(3, 6)], width=1))
+    yield call("attend", *batch(draw, [1, 1]))
+
+
+@hidden_check
+def test_padding(draw: Draw) -> Cases:
+    yield call("attend", *batch(draw, [3, 2]))
+    yield call("attend", *batch(draw, [1, draw.size(3, 6), 2], spare=1))
+
+
+@hidden_check
+def test_extremes(draw: Draw) -> Cases:
+    scores, states, lengths = batch(draw, [3, 2])
+    yield call("attend", scores + 200, states, lengths)
+    yield call("attend", scores - 200, states, lengths)
+    scores[1, 2] = 500
+    yield call("attend", scores, states, lengths)
+
+
+@hidden_check
+def test_gradients(draw: Draw) -> Cases:
+    yield scoring(draw, 1, 2, 2, 1, 2, watch="gradients")
+    yield call("attend", *batch(draw, [draw.size(3, 5), 2]), watch="gradients")
+
+
+@hidden_check
+def test_arguments(draw: Draw) -> Cases:
+    yield scoring(draw, 1, 2, 2, 2, 2, watch="arguments")
+    yield call("attend", *batch(draw, [2, 1]), watch="arguments")

@@ -1,0 +1,36 @@
+"""Remind the decoder of the source at every position. README.md has the rules."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from seq2seq import State
+
+Layer = Callable[[Tensor], Tensor]
+
+
+def context_start(h: Tensor, c: Tensor) -> State:
+    """The decoder's first state, (h, c, context), from the encoder's last h and c, each (B, H)."""
+    ### BEGIN SOLUTION
+    return h, c, h
+    ### END SOLUTION
+
+
+def context_step(
+    embed: Layer, cell: nn.LSTMCell, output: Layer, tokens: Tensor, state: State
+) -> tuple[Tensor, State]:
+    """One step that reads the previous token and the context.
+
+    embed:   tokens (B,) -> (B, E)
+    cell:    an LSTM cell whose input has size E + C
+    output:  h (B, H) -> logits (B, V)
+    state:   (h (B, H), c (B, H), context (B, C))
+    returns: log-probabilities (B, V), and the next state
+    """
+    ### BEGIN SOLUTION
+    h, c, context = state
+    both = torch.cat([embed(tokens), context], dim=1)
+    h, c = cell(both, (h, c))
+    return output(h).log_softmax(dim=1), (h, c, context)
+    ### END SOLUTION
