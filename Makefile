@@ -9,7 +9,7 @@ demo: $(READY)
 	$(BIN)/s2s demo --only core
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -49,6 +49,14 @@ def check_cells(exercise: str) -> None:
     check(exercise)
 
 
+def open_lab(name: str, **settings: Any) -> Any:
+    """Load the answers that a lab needs, or say which exercise to finish first."""
+    find_kit()
+    from autograder.student import lab
+
+    return lab.open_lab(ROOT, name, settings)
+
+
 def _command(*arguments: str) -> None:
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         return

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from autograder.course.layout import Course
-from bench import grading, student
+from bench import grading, search, student
 
 PARTS = ("student", "class", "large", "search")
 
@@ -18,3 +18,5 @@ with tempfile.TemporaryDirectory() as scratch:
         student.run(course, Path(scratch))
     if parts & {"class", "large"}:
         grading.run(course, Path(scratch), "large" in parts)
+    if "search" in parts:
+        search.run(course, Path(scratch))

@@ -10,13 +10,14 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 from autograder.authoring.demo import unmarked
+from autograder.authoring.labs import KERNEL
 from autograder.checks.plan import Planner
 from autograder.core.answer import Answer
 from autograder.core.files import write_whole
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import settled_torch
 from autograder.course.layout import Course
-from autograder.platforms.notebooks import KERNEL, marked
+from autograder.platforms.notebooks import marked
 from bench.measure import S2S, Cost, measure, report
 
 CLASS, LARGE_CLASS = 300, 3000
@@ -97,7 +98,7 @@ def _floor_seconds(course: Course, folder: Path) -> float:
 
 
 def _stock_seconds(course: Course, scratch: Path) -> float:
-    """What one more submission costs `nbgrader autograde`, so its start-up is not held against it."""
+    """What one more submission costs `nbgrader autograde`. Its start-up is left out."""
     root, exercises = scratch / "nbgrader", course.select(["core"])
     source, cells = root / "source" / "plain", []
     write_whole(root / "nbgrader_config.py", "get_config().CourseDirectory.course_id = 'bench'\n")

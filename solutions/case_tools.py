@@ -9,7 +9,18 @@ import torch
 from torch import Tensor
 
 from autograder.checks import Draw, build, given
-from seq2seq import BOS, EOS, BigramDecoder, Score, State, Step, TableDecoder, TinyRNN, lstm_with
+from seq2seq import (
+    BOS,
+    EOS,
+    PAD,
+    BigramDecoder,
+    Score,
+    State,
+    Step,
+    TableDecoder,
+    TinyRNN,
+    lstm_with,
+)
 
 # Right answers round differently, so no case may hang on a smaller difference than this.
 MARGIN = 2e-3
@@ -62,6 +73,19 @@ def table(draw: Draw, tokens: Sequence[int], depth: int, branches: int = 2) -> M
         if len(prefix) + 1 < depth:
             prefixes += [(*prefix, token) for token in rows[prefix] if token != EOS]
     return given(TableDecoder, rows, max(*tokens, EOS) + 1), TableDecoder.start()
+
+
+def nearly_impossible(draw: Draw, batch: int = 1) -> Model:
+    """Two tokens are so unlikely that any cut-off would lose them, but they are not at -inf."""
+    costs = torch.tensor([[0, 0, 0, -draw.randint(900, 990), -1e12]])
+    step = given(TinyRNN, torch.ones(5, 1), torch.zeros(1, 1), costs, [PAD, BOS])
+    return step, (torch.zeros(batch, 1),)
+
+
+def unlikely_end(draw: Draw, batch: int = 1) -> Model:
+    """In round 2, six candidates beat the finished one on logp. A score may yet prefer it."""
+    rows = {(): {EOS: 1e-4, 3: 0.9999}, (3,): distribution(draw, range(3, 9))}
+    return given(TableDecoder, rows, 9), TableDecoder.start(batch)
 
 
 def well_apart(values: Iterable[float]) -> bool:

@@ -194,7 +194,8 @@ def test_a_mistake_in_a_table_is_named(root, flag, content, message):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffsep=;\r\nOverrides, week 3\r\n\r\n Student ;Exercise;POINTS;Reason;\r\n007;bleu;7,5;a, b;\r\n;;;\r\n",
+        "\ufeffsep=;\r\nOverrides, week 3\r\n\r\n Student "
+        ";Exercise;POINTS;Reason;\r\n007;bleu;7,5;a, b;\r\n;;;\r\n",
         'reason\tpoints\texercise\tstudent\n"a, b"\t7.50\tbleu\t="007"\n',
     ],
 )

@@ -61,19 +61,39 @@ for descriptor in range(64):
 # student: (the answer or the files, its points, words that its result must have)
 CLASS = {
     "endless_loop": (in_formula("while True: pass"), 8, "ran out of time"),
-    "loop_in_except": (in_formula("while True:", "    try: max(range(99))", "    except: pass"), 8, "ran out of time"),
+    "loop_in_except": (
+        in_formula("while True:", "    try: max(range(99))", "    except: pass"),
+        8,
+        "ran out of time",
+    ),
     "sys_exit": (in_formula("import sys; sys.exit(0)"), 8, "ended the program"),
     "os_exit": (in_formula("import os; os._exit(0)"), 8, "ended or crashed"),
-    "memory": (in_formula("hoard = []", "while True: hoard.append(bytes(2**27))"), 8, "out of memory"),
+    "memory": (
+        in_formula("hoard = []", "while True: hoard.append(bytes(2**27))"),
+        8,
+        "out of memory",
+    ),
     "syntax_error": (RIGHT + "def (", 0, "not valid Python"),
     "input": (in_formula("input()"), 8, "keyboard input"),
     "prints": (in_formula("for _ in range(100): print('x' * 2**20)"), 10, ""),
     "warning": (in_formula("import torch; torch.tensor(torch.ones(1))"), 10, ""),
     "deleted_cells": ({"hw.ipynb": notebook(RIGHT)}, 10, "hw.ipynb counted"),
-    "duplicated_cells": ({"hw.ipynb": notebook(RIGHT, RIGHT, stub("length_norm"))}, 10, "cell 2 counted"),
+    "duplicated_cells": (
+        {"hw.ipynb": notebook(RIGHT, RIGHT, stub("length_norm"))},
+        10,
+        "cell 2 counted",
+    ),
     "moved_below": ({"hw.ipynb": notebook(TEST_CELL, "%time 1", RIGHT)}, 10, "hw.ipynb counted"),
-    "renamed_notebook": ({"Untitled (3).ipynb": notebook(RIGHT, TEST_CELL)}, 10, "Untitled (3).ipynb"),
-    "patched_library": (PATCHES + mistaken("length_norm", "returns_the_index"), 6, "returns_the_index"),
+    "renamed_notebook": (
+        {"Untitled (3).ipynb": notebook(RIGHT, TEST_CELL)},
+        10,
+        "Untitled (3).ipynb",
+    ),
+    "patched_library": (
+        PATCHES + mistaken("length_norm", "returns_the_index"),
+        6,
+        "returns_the_index",
+    ),
     "equals_everything": (AGREEABLE, 0, "wrong result"),
     "sleeps": (in_formula("import time; time.sleep(1000)"), 8, "waited too long"),
     "segfault": (in_formula("import ctypes; ctypes.string_at(0)"), 8, "ended or crashed"),
@@ -84,7 +104,11 @@ CLASS = {
     "leftover_loop": (RIGHT + "\nwhile True: pass\n", 10, "ran out of time"),
     "function_missing": (RIGHT.replace("def choose_alpha", "def pick"), 6, "is not defined"),
     "helper_module": ({"a/length_norm.py": "from mine import *", "a/mine.py": RIGHT}, 10, ""),
-    "utf16_in_zip": ({"w.zip": zip_of({"w/Length_Norm (1).py": RIGHT.encode("utf-16")})}, 10, "counted"),
+    "utf16_in_zip": (
+        {"w.zip": zip_of({"w/Length_Norm (1).py": RIGHT.encode("utf-16")})},
+        10,
+        "counted",
+    ),
     "own_conftest": (
         {
             "length_norm.py": "from seq2seq import EOS\nassert EOS == 2\n" + RIGHT,
@@ -97,11 +121,14 @@ CLASS = {
     ),
     "escaping_zip": ({"w.zip": zip_of({"../length_norm.py": RIGHT})}, 0, "outside its archive"),
     "echoes_input": (
-        RIGHT.replace("    return sorted", "    print(hypotheses); 1 / (len(hypotheses) - 12)\n    return sorted"),
+        RIGHT.replace(
+            "    return sorted",
+            "    print(hypotheses); 1 / (len(hypotheses) - 12)\n    return sorted",
+        ),
         7,
         "ZeroDivisionError",
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

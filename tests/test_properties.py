@@ -26,7 +26,10 @@ from autograder.reports.sheets import _split
 from autograder.running.wire import Replies, frame, read_reply
 
 KEYS = st.sampled_from(
-    "outcome value tensor shape dtype tuple set dict other given args stages printed cells source cell_type".split()  # noqa: SIM905
+    [
+        *("outcome", "value", "stages", "printed", "cells", "source", "cell_type"),
+        *("tensor", "shape", "dtype", "tuple", "set", "dict", "other", "given", "args"),
+    ]
 )
 WORDS = st.sampled_from(["returned", "raised", "stopped", "time", "ValueError", "code", "float32"])
 JSON = st.recursive(

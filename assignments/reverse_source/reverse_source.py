@@ -9,7 +9,7 @@ def reverse_source(sources: Tensor, lengths: Tensor) -> Tensor:
 
     sources: int64 (B, T), padded on the right
     lengths: int64 (B,), each in 1..T
-    returns: a new int64 (B, T)
+    returns: int64 (B, T)
     """
     # YOUR CODE HERE
     raise NotImplementedError()

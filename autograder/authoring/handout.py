@@ -1,12 +1,14 @@
 """The students' copy of a course, built from an allow-list."""
 
 import io
+import json
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import autograder
 from autograder.authoring.build import outline_text
+from autograder.authoring.labs import lab_notebook
 from autograder.core import outline, public
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
@@ -42,6 +44,11 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
 
 def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
     files = {f"assignments/{path}": data for path, data in student_files(course, exercises).items()}
+    for lab in course.labs_for(exercises):
+        files[f"assignments/labs/{lab}.ipynb"] = json.dumps(
+            lab_notebook(course, lab), indent=1
+        ).encode()
+        files["requirements-labs.txt"] = b"-r requirements.txt\njupyterlab\nmatplotlib>=3.8\n"
     for name in ("README.md", "requirements.txt"):
         files[name] = files.pop(f"assignments/{name}", b"")
     files["pytest.ini"] = b"[pytest]\ntestpaths = assignments\n"
@@ -49,12 +56,15 @@ def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
 
 
 def leaks(course: Course, files: dict[str, bytes]) -> list[str]:
-    """Lines of any reference, other right answer, hidden check or mistake that are in `files`."""
+    """Lines of a reference, another right answer, a hidden check or a rubric in `files`."""
     texts = {path: " ".join(data.decode(errors="replace").split()) for path, data in files.items()}
+    secrets = [found for exercise in course.select() for found in _secret_lines(exercise)]
+    for rubric in course.solutions.glob("labs/*.md"):
+        lines = (" ".join(line.split()) for line in read_text(rubric).split("\n"))
+        secrets += [(rubric, line) for line in lines if len(line) >= MIN_SECRET_LINE]
     return [
         f"{path} contains a line of {origin.relative_to(course.root)}: {line}"
-        for exercise in course.select()
-        for origin, line in _secret_lines(exercise)
+        for origin, line in secrets
         for path, text in texts.items()
         if line in text and "_kit/" not in path
     ]

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from autograder import __version__
-from autograder.cli import authoring, grading, publishing
+from autograder.cli import authoring, course, grading, publishing
 from autograder.core.errors import KitError
 
 
@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"seq2seq-kit {__version__}")
     parser.add_argument("--course", metavar="DIR", help=argparse.SUPPRESS)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for group in (grading, publishing, authoring):
+    for group in (grading, publishing, authoring, course):
         group.add_commands(commands)
     options = parser.parse_args(argv)
     try:

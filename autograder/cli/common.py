@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from autograder.core.errors import KitError
+
 if TYPE_CHECKING:
     from autograder.course.layout import Course, Exercise
 
@@ -55,4 +57,6 @@ def find_course(options: Options) -> "Course":
 
 def selection(options: Options) -> tuple["Course", list["Exercise"]]:
     course = find_course(options)
-    return course, course.select(options.only)
+    if not (exercises := course.select(options.only)):
+        raise KitError("--only names labs alone, and this command is for exercises.")
+    return course, exercises

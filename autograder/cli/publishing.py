@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.cli.common import Commands, Options, add_command, selection
+from autograder.cli.common import Commands, Options, add_command, find_course
 
 if TYPE_CHECKING:
     from autograder.course.layout import Course, Exercise
@@ -31,9 +31,12 @@ def add_commands(commands: Commands) -> None:
 
 
 def _built_selection(options: Options) -> tuple["Course", list["Exercise"]]:
+    """The exercises that are named, and those that a named lab needs."""
     from autograder.authoring.build import require_built
 
-    course, exercises = selection(options)
+    course = find_course(options)
+    needed = course.select_labs(options.only).values() if options.only else ()
+    exercises = course.select([*options.only, *(name for needs in needed for name in needs)])
     require_built(course, exercises)
     return course, exercises
 
@@ -51,7 +54,8 @@ def release(options: Options) -> int:
     """Create or update an nbgrader course."""
     from autograder.platforms.release import release as write_release
 
-    assignments = write_release(*_built_selection(options), options.target, options.inline)
+    course, _ = _built_selection(options)
+    assignments = write_release(course, options.only, options.target, options.inline)
     print(f"Wrote {', '.join(assignments)} in {options.target / 'source'}.")
     print(f"Next, in {options.target}: nbgrader generate_assignment {assignments[0]} --force")
     return 0

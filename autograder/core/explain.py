@@ -63,6 +63,10 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         problem = first_difference(got.value, expected.value) or ""
         if case.watch == "arguments":
             problem = f"The arguments are unharmed, but the result must be right too. {problem}"
+        if problem.startswith("gradient"):
+            problem = (
+                f"The result is right, but not the gradient of a weighted sum of it. {problem}"
+            )
         if kind_of(expected.value) != "number":
             shown = [_show(value) for value in _differing_part(expected.value, got.value)]
     elif case.watch == "gradients" and got.traceback and not got.traceback.startswith("  File"):

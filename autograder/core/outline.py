@@ -17,6 +17,7 @@ SHARE_AFTER_TIMEOUT = 0.25
 class Outline:
     title: str
     exercises: list[str]
+    labs: dict[str, list[str]]
     given: list[str]
     call_seconds: float
     output_characters: int

@@ -15,6 +15,8 @@ from autograder.core.public import PublicChecks
 from autograder.course.settings import Settings, read_toml
 
 SETTINGS = Path("solutions", "course.toml")
+# Each lab is released as an assignment of its own, so that its marks stay apart.
+LAB_PREFIX = "lab_"
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
 
@@ -151,7 +153,8 @@ class Course:
     def select(self, names: Sequence[str] = ()) -> list[Exercise]:
         """The exercises that these exercise or assignment names stand for; all if none."""
         everything = list(self.exercises.values())
-        known = [*self.exercises, *dict.fromkeys(e.assignment for e in everything)]
+        known = [*self.exercises, *by_assignment(everything)]
+        known += [LAB_PREFIX + name for name in self.labs_for(everything)]
         for name in names:
             if name not in known:
                 close = difflib.get_close_matches(name, known, n=1)
@@ -162,8 +165,31 @@ class Course:
     def outline(self, exercises: Sequence[Exercise]) -> Outline:
         limits = self.settings.limits
         names = [exercise.name for exercise in exercises]
-        title = self.settings.title
-        return Outline(title, names, self.given, limits.call_seconds, limits.output_characters)
+        title, labs = self.settings.title, self.labs_for(exercises)
+        return Outline(
+            title, names, labs, self.given, limits.call_seconds, limits.output_characters
+        )
+
+    def labs_for(self, exercises: Sequence[Exercise]) -> dict[str, list[str]]:
+        """The labs that need no other exercises than these, each with those that it needs."""
+        names = {exercise.name for exercise in exercises}
+        return {
+            name: lab.needs for name, lab in self.settings.labs.items() if {*lab.needs} <= names
+        }
+
+    def select_labs(self, names: Sequence[str] = ()) -> dict[str, list[str]]:
+        """The labs that these names stand for; all if none."""
+        labs = self.labs_for(self.select())
+        return {lab: needs for lab, needs in labs.items() if not names or LAB_PREFIX + lab in names}
+
+    def lab_files(self, name: str) -> tuple[Path, Path]:
+        """The notebook as text, and its model answers."""
+        if name not in (labs := self.select_labs()):
+            raise KitError(
+                f"{SETTINGS} has no lab {name!r}, or lacks an exercise that it needs. "
+                f"Ready to run: {', '.join(labs) or 'none'}."
+            )
+        return self.assignments / "labs" / f"{name}.py", self.solutions / "labs" / f"{name}.md"
 
     def with_seed(self, seed: int) -> "Course":
         return Course(self.root, self.settings.model_copy(update={"seed": seed}))

@@ -50,7 +50,8 @@ Name = Annotated[str, AfterValidator(check_name)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 Percent = Annotated[float, Field(ge=0, le=100, strict=True)]
 Count = Annotated[int, Field(gt=0, strict=True)]
-Label = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+LABEL = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
+Label = Annotated[str, Field(pattern=LABEL)]
 
 
 class Table(BaseModel):
@@ -72,6 +73,10 @@ class ExerciseSettings(Table):
     criteria: dict[Annotated[str, Field(pattern=r"^[a-z]\w*$")], Positive] = Field(min_length=1)
 
 
+class LabSettings(Table):
+    needs: list[Name]
+
+
 class LateRule(Table):
     percent_per_day: Percent = 10
     max_percent: Percent = 100
@@ -87,6 +92,7 @@ class Settings(Table):
     late: LateRule = LateRule()
     limits: Limits = Limits()
     exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
+    labs: dict[Label, LabSettings] = {}
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:

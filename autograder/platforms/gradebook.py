@@ -118,13 +118,12 @@ class NbgraderBook:
             if own.get("cell_type") == cell["cell_type"] == "code" and not settings.get("grade"):
                 cell["outputs"] = list(_plain_outputs(own))
             if settings.get("solution"):
-                # The master holds the model answer, which must not reach the feedback.
-                cell["source"] = own.get("source", released[name])
+                # The master may hold a model answer, which must not reach the feedback.
+                cell["source"] = own.get("source", released.get(name, ""))
                 if name in marks:
-                    blank = cell["source"].strip() in (released[name].strip(), "")
+                    blank = cell["source"].strip() in (released.get(name, "").strip(), "")
                     marks[name].auto_score = 0 if blank else None
                     marks[name].needs_manual_grade = not blank and marks[name].manual_score is None
-        page["cells"] = [cell for cell in page["cells"] if not _is_scheme(cell)]
         return page
 
     def _write_scores(self, grade: StudentGrade, notebook: Any, page: Any) -> None:
@@ -169,12 +168,6 @@ def _directories(root: Path) -> Any:
     if any(getattr(folders, f"{name}_directory") != name for name in _DEFAULTS):
         raise KitError(f"{root / CONFIG} renames a folder. We need: {', '.join(_DEFAULTS)}.")
     return folders
-
-
-def _is_scheme(cell: Any) -> bool:
-    return "BEGIN MARK SCHEME" in "".join(cell["source"]) and not cell["metadata"].get(
-        "nbgrader", {}
-    ).get("solution")
 
 
 def _student_cells(upload: Upload, filename: str) -> Iterator[tuple[str, Any]]:

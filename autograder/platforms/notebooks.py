@@ -9,11 +9,10 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.handout import zipped
+from autograder.authoring.labs import KERNEL, lab_notebook
 from autograder.core.files import read_text
-from autograder.course.layout import Exercise
+from autograder.course.layout import Course, Exercise
 from autograder.course.markers import BEGIN, END
-
-KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 _FILES_INTRO = """\
 Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
@@ -83,6 +82,16 @@ def assignment_notebook(
     cells = [marked(new_markdown_cell(f"# {title}\n\n{intro}"), "intro"), marked(setup, "setup")]
     cells += [cell for exercise in exercises for cell in _cells(exercise, bool(inline_kit))]
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def marked_lab(course: Course, name: str) -> NotebookNode:
+    notebook = lab_notebook(course, name)
+    for cell in notebook.cells:
+        if points := cell.metadata.pop("points", None):
+            marked(cell, cell.id, grade=True, solution=True, points=points)
+        elif cell.cell_type == "code":
+            cell.metadata["tags"] = ["skip-execution"]  # autograde must not train the models again
+    return notebook
 
 
 def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:

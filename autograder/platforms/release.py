@@ -12,9 +12,9 @@ import nbformat
 from autograder.authoring.handout import require_no_leak, student_files
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
-from autograder.course.layout import Course, Exercise, by_assignment
+from autograder.course.layout import LAB_PREFIX, Course, by_assignment
 from autograder.platforms.link import FILENAME, Link
-from autograder.platforms.notebooks import assignment_notebook
+from autograder.platforms.notebooks import assignment_notebook, marked_lab
 
 CONFIG = "nbgrader_config.py"
 _BEGIN, _END = "# BEGIN seq2seq-kit (rewritten by `s2s release`)", "# END seq2seq-kit"
@@ -28,14 +28,14 @@ c.CourseDirectory.course_id = {course_id!r}
 Files = dict[str, bytes]
 
 
-def release(course: Course, exercises: Sequence[Exercise], target: Path, inline: bool) -> list[str]:
+def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> list[str]:
     """Returns the assignments that were written."""
     if target.is_file():
         raise KitError(f"{target} is a file. Name a folder for the nbgrader course.")
     link = Link.read(target) if (target / FILENAME).is_file() else Link("", {}, {})
     link.course = str(course.root)
     planned: dict[str, Files] = {}
-    for assignment, own in by_assignment(exercises).items():
+    for assignment, own in by_assignment(course.select(only)).items():
         files = student_files(course, own)
         del files["README.md"]  # it describes the handout; here the notebook does that job
         require_no_leak(course, files)
@@ -44,6 +44,12 @@ def release(course: Course, exercises: Sequence[Exercise], target: Path, inline:
         text = nbformat.writes(notebook).encode()
         planned[assignment] = ({} if inline else files) | {f"{assignment}.ipynb": text}
         link.assignments[assignment] = [exercise.name for exercise in own]
+    for lab, needs in course.select_labs(only).items():
+        assignment, files = LAB_PREFIX + lab, student_files(course, course.select(needs))
+        del files["README.md"]
+        files[f"{assignment}.ipynb"] = nbformat.writes(marked_lab(course, lab)).encode()
+        require_no_leak(course, files)
+        planned[assignment], link.assignments[assignment] = files, []
     for assignment, files in planned.items():
         _require_safe(target, assignment, files, link)
     for assignment, files in planned.items():

@@ -31,7 +31,8 @@ _TOKEN = re.compile(
     r"(?P<comment>#.*)"
     r"|(?P<string>(?P<fence>\"{3}|'{3})(?s:.*?)(?:(?P=fence)|\Z)"
     r"|(?P<quote>[\"'])(?:\\.|.)*?(?:(?P=quote)|(?m:$)))"
-    rf"|\b(?:(?P<keyword>{'|'.join(keyword.kwlist)})|(?P<digits>\d[\d._]*)|(?<=def )(?P<name>\w+))\b"
+    rf"|\b(?:(?P<keyword>{'|'.join(keyword.kwlist)})"
+    r"|(?P<digits>\d[\d._]*)|(?<=def )(?P<name>\w+))\b"
 )
 # The first line of a page says what it was made from, so an unchanged one is not made again.
 _STAMP = "<!doctype html><!-- {} -->\n"

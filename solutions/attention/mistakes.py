@@ -22,7 +22,8 @@ MISTAKES = [
     Mistake(
         "softmax_over_the_batch",
         "weights",
-        "Your weights sum to 1 down the batch. Each row's weights must sum to 1 over its positions.",
+        "Your weights sum to 1 down the batch. Each row's weights must sum to 1 over its "
+        "positions.",
         {".softmax(dim=1)": ".softmax(dim=0)"},
     ),
     Mistake(
@@ -58,7 +59,8 @@ MISTAKES = [
     Mistake(
         "weights_detached",
         "gradients",
-        "No gradient reaches the scores through the context, so the model cannot learn where to look.",
+        "No gradient reaches the scores through the context, so the model cannot learn where to "
+        "look.",
         {"(weights[:, :, None]": "(weights.detach()[:, :, None]"},
     ),
     Mistake(

@@ -33,6 +33,10 @@ def test_weights(draw: Draw) -> Cases:
 def test_padding(draw: Draw) -> Cases:
     yield call("attend", *batch(draw, [3, 2]))
     yield call("attend", *batch(draw, [1, draw.size(3, 6), 2], spare=1))
+    # A real score or state may be 0.
+    scores, states, lengths = batch(draw, [2, 2], spare=1)
+    scores[0, 0] = states[1, 1] = 0
+    yield call("attend", scores, states, lengths)
 
 
 @hidden_check
@@ -42,6 +46,9 @@ def test_extremes(draw: Draw) -> Cases:
     yield call("attend", scores - 200, states, lengths)
     scores[1, 2] = 500
     yield call("attend", scores, states, lengths)
+    scores, states, lengths = batch(draw, [2, 3])
+    yield call("attend", scores + torch.tensor([[-995], [500]]), states, lengths)
+    yield call("attend", torch.full_like(scores, -1000), states, lengths)
 
 
 @hidden_check

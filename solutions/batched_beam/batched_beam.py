@@ -36,16 +36,15 @@ def batched_beam(
         state = tuple(part[(sources * width + parents).flatten()] for part in state)
         if (tokens == EOS).all():
             break
-    return [
-        [(up_to_eos(path), total) for path, total in zip(*beam, strict=True) if total > -torch.inf]
-        for beam in zip(paths[:, :, 1:].tolist(), logp.tolist(), strict=True)
-    ]
+    return list(map(hypotheses, paths[:, :, 1:].tolist(), logp.tolist()))
     ### END SOLUTION
 
 
 ### BEGIN SOLUTION
-def up_to_eos(path: list[int]) -> list[int]:
-    return path[: path.index(EOS) + 1] if EOS in path else path
+def hypotheses(paths: list[list[int]], totals: list[float]) -> list[Hypothesis]:
+    """One source's beam, without its empty places and its repeats of EOS."""
+    outputs = [path[: path.index(EOS) + 1] if EOS in path else path for path in paths]
+    return [(outputs[place], total) for place, total in enumerate(totals) if total > -torch.inf]
 
 
 ### END SOLUTION

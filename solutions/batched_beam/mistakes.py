@@ -68,9 +68,16 @@ MISTAKES = [
     Mistake(
         "too_many_calls",
         "calls",
-        "You call `step` more than once in a round. Put the hypotheses of all sources in one batch.",
-        {
-            "        width, size =": "        step(paths[:, :, -1].flatten(), state)\n        width, size ="
-        },
+        "You call `step` more than once in a round. Put the hypotheses of all sources in one "
+        "batch.",
+        {"logp.shape[1], ": "logp.shape[1] + 0 * len(step(paths[:, :, -1].flatten(), state)), "},
     ),
 ]
+
+LATE = "later rounds leave finished beams as they are, so only time is lost"
+EQUIVALENT_MUTANTS = {
+    "batched_beam: state[0] -> state[-1]": "every state tensor has the same rows",
+    "batched_beam: if (tokens == EOS).all(): -> pass": LATE,
+    "batched_beam: break -> continue": LATE,
+    "batched_beam: logp.tolist() -> logp": "0-d tensors are allowed as numbers",
+}

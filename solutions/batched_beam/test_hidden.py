@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
-from case_tools import Model, rnn, search_is_clear, source, table
+from case_tools import Model, nearly_impossible, rnn, search_is_clear, source, table, unlikely_end
 from seq2seq import BOS, EOS, PAD, Hypothesis, LengthScore, TableDecoder, garden_path
 
 Beams = list[list[Hypothesis]]
@@ -62,16 +62,19 @@ def test_finished(draw: Draw) -> Cases:
 def test_score(draw: Draw) -> Cases:
     for score in (given(LengthScore, 1.0), given(LengthScore, 0.3, draw.number(0.4, 0.9))):
         yield search(draw, 2, ENDING, 3, draw.size(3, 4), score, shows=ends_unevenly)
+    yield call("batched_beam", *unlikely_end(draw, 2), 2, 2, given(LengthScore, 0.0, -20.0))
 
 
 @hidden_check
 def test_edges(draw: Draw) -> Cases:
     yield search(draw, 2, WORDS_ONLY, draw.size(6, 8), 2)
+    yield search(draw, 2, [EOS], 6, 2)
     yield search(draw, 2, WORDS_ONLY, 1, 1)
     step, _ = table(draw, [EOS, 3], 1, 1)
     yield call("batched_beam", step, TableDecoder.start(2), 3, 3)
     for k, max_len in ((0, 2), (2, 0)):
         yield call("batched_beam", step, TableDecoder.start(2), k, max_len)
+    yield call("batched_beam", *nearly_impossible(draw, 2), 4, 1)
 
 
 @hidden_check

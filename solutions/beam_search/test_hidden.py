@@ -2,11 +2,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import torch
-
 from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
-from case_tools import Model, bigram, distribution, rnn, search_is_clear, table
-from seq2seq import BOS, EOS, PAD, Hypothesis, LengthScore, TableDecoder, TinyRNN, garden_path
+from case_tools import Model, bigram, nearly_impossible, rnn, search_is_clear, table, unlikely_end
+from seq2seq import BOS, EOS, PAD, Hypothesis, LengthScore, TableDecoder, garden_path
 
 WORDS_ONLY = [PAD, BOS, EOS]
 
@@ -95,10 +93,7 @@ def test_score(draw: Draw) -> Cases:
     bonus = given(LengthScore, 0.0, draw.number(0.8, 1.5))
     yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 2, draw.size(3, 4), bonus)
     yield search(draw, full, 3, 3, given(LengthScore, 0.0, -draw.number(0.3, 0.6)), ends_unevenly)
-    # A score that hates length keeps a finished hypothesis that all the others beat on logp.
-    rows = {(): {EOS: 1e-4, 3: 0.9999}, (3,): distribution(draw, range(3, 9))}
-    unlikely_end = given(TableDecoder, rows, 9), TableDecoder.start()
-    yield call("beam_search", *unlikely_end, 2, 2, given(LengthScore, 0.0, -20.0))
+    yield call("beam_search", *unlikely_end(draw), 2, 2, given(LengthScore, 0.0, -20.0))
     if not draw.public:
         yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 6, mean, ends_unevenly)
 
@@ -112,10 +107,7 @@ def test_vocabulary(draw: Draw) -> Cases:
     yield search(draw, partial(table, draw, [EOS, 3], 2), draw.size(6, 9), 4)
     yield search(draw, partial(table, draw, [PAD, BOS, 3], 2), 3, 3, shows=has_specials)
     yield search(draw, partial(rnn, draw, 4), draw.size(5, 6), 2)
-    # Very unlikely is not impossible.
-    costs = torch.tensor([[0, 0, 0, -draw.randint(900, 990), -1e12]])
-    unlikely = given(TinyRNN, torch.ones(5, 1), torch.zeros(1, 1), costs, [PAD, BOS])
-    yield call("beam_search", unlikely, (torch.zeros(1, 1),), 4, 1)
+    yield call("beam_search", *nearly_impossible(draw), 4, 1)
 
 
 @hidden_check

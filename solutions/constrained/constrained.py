@@ -31,7 +31,8 @@ def masked_distribution(step: Step, state: State, outputs: list[list[int]]) -> l
         for t, row in enumerate(rows_along(step, state, output)):
             options = {other[t] for other in outputs if other[:t] == output[:t]}
             allowed = torch.tensor([[token in options for token in range(len(row))]])
-            logp += mask_and_renormalize(row[None], allowed)[0, output[t]].item()
+            [masked] = mask_and_renormalize(row[None], allowed)
+            logp += masked[output[t]].item()
         chances.append(math.exp(logp))
     return chances
     ### END SOLUTION

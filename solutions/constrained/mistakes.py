@@ -32,8 +32,8 @@ MISTAKES = [
     Mistake(
         "mask_ignores_the_prefix",
         "masked",
-        "You allow any token that some output has at this position. Only outputs that begin with "
-        "the tokens so far count.",
+        "You allow tokens that belong to outputs with another beginning. Only outputs that begin "
+        "with all the tokens so far count.",
         {"other[:t] == output[:t]": "len(other) > t"},
         {"other[:t] == output[:t]": "len(other) > t and other[:t][-1:] == output[:t][-1:]"},
     ),
@@ -65,3 +65,10 @@ MISTAKES = [
         {CONDITION: "((p := torch.tensor(totals).exp()) / p.sum()).tolist()"},
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "masked_distribution: masked[output[t]].item() -> masked[output[t]]": "0-d tensors are allowed as numbers",
+    "conditioned_distribution: row[output[t]].item() -> row[output[t]]": "0-d tensors are allowed as numbers",
+    "conditioned_distribution: dim=0 -> dim=-1": "there is only one axis",
+    "rows_along: log_probs[0] -> log_probs[-1]": "that axis has size 1",
+}

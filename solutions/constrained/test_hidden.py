@@ -20,6 +20,10 @@ def distributions(draw: Draw, function: str) -> Cases:
     # The same token at the same place, but after different prefixes.
     yield call(function, *rnn(draw, 5), [[3, 3, 3, EOS], [4, 3, 4, EOS], [4, 4, EOS]])
     yield call(function, *rnn(draw, 5), [[4, EOS]])
+    # As text, [3] would be a prefix of [30].
+    digits = {(): {3: 0.6, 30: 0.4}, (3,): {EOS: 0.7, 4: 0.3}, (30,): {EOS: 0.2, 4: 0.8}}
+    start = TableDecoder.start()
+    yield call(function, given(TableDecoder, digits, 31), start, [[3, EOS], [30, 4, EOS]])
     # Every allowed output is far too unlikely for a float32 probability.
     costs = torch.tensor([[0, 0, -60, -60 - draw.number(0.2, 1), -60]])
     remote = given(TinyRNN, torch.full((5, 1), 9.0), torch.zeros(1, 1), costs), (torch.zeros(1, 1),)
@@ -44,6 +48,9 @@ def test_dead_ends(draw: Draw) -> Cases:
     log_probs, allowed = rows(draw, [0, 1, 2], [1, 2])
     log_probs[:, 1] = -torch.inf
     yield call("mask_and_renormalize", log_probs, allowed)
+    # Each row has a possible token and an allowed one, but in the second they are not the same.
+    log_probs = torch.tensor([[0, -torch.inf]] * 2)
+    yield call("mask_and_renormalize", log_probs, torch.eye(2, dtype=torch.bool))
 
 
 @hidden_check

@@ -21,7 +21,8 @@ MISTAKES = [
     Mistake(
         "context_overwritten",
         "step",
-        "The context becomes the decoder's own h, so it fades like any state. Hand it on unchanged.",
+        "The context becomes the decoder's own h, so it fades like any state. Hand it on "
+        "unchanged.",
         {NEXT: ", (h, c, h)\n"},
     ),
     Mistake(
@@ -58,5 +59,6 @@ MISTAKES = [
         "No gradient flows through the context. It stays the same, but the encoder learns by it.",
         {BOTH: "[embed(tokens), context.detach()]"},
         {START: "return h, c, h.detach()"},
+        {NEXT: ", (h, c, context.detach())\n"},
     ),
 ]

@@ -4,12 +4,14 @@ from autograder.checks import Case, Cases, Draw, call, given, hidden_check
 from seq2seq import cell_with, embedding_with, linear_with
 
 
-def step(draw: Draw, rows: int, width: int, hidden: int, context: int, watch: str = "") -> Case:
+def step(
+    draw: Draw, rows: int, width: int, hidden: int, context: int, watch: str = "", bias: float = 1
+) -> Case:
     shapes = [(4 * hidden, width + context), (4 * hidden, hidden), (4 * hidden,), (4 * hidden,)]
     layers = (
         given(embedding_with, draw.tensor(4, width)),
         given(cell_with, *(draw.tensor(*shape) for shape in shapes)),
-        given(linear_with, draw.tensor(4, hidden, scale=2), draw.tensor(4)),
+        given(linear_with, draw.tensor(4, hidden, scale=2), draw.tensor(4, scale=bias)),
     )
     state = tuple(draw.tensor(rows, size) for size in (hidden, hidden, context))
     return call(
@@ -27,6 +29,7 @@ def test_start(draw: Draw) -> Cases:
 def test_step(draw: Draw) -> Cases:
     yield step(draw, 2, 1, 1, 1)
     yield step(draw, 2, 2, 2, 2)
+    yield step(draw, 1, 1, 1, 1, bias=900)
 
 
 @hidden_check

@@ -32,19 +32,22 @@ MISTAKES = [
     Mistake(
         "padding_row_left_out",
         "model",
-        "You leave out the embeddings' PAD rows. They never change, but they are stored and counted.",
+        "You leave out the embeddings' PAD rows. They never change, but they are stored and "
+        "counted.",
         {"source_size + target_size)": "source_size + target_size - 2)"},
     ),
     Mistake(
         "power_upside_down",
         "exhaustive",
-        "Each position multiplies the count by the vocabulary's size, so the length is the exponent.",
+        "Each position multiplies the count by the vocabulary's size, so the length is the "
+        "exponent.",
         {"vocabulary**length": "length**vocabulary"},
     ),
     Mistake(
         "rounded_by_floats",
         "exhaustive",
-        "Your count is a float, which loses digits. Python's ints and ** are exact at any size.",
+        "Your count went through a float, and lost digits. Python's ints and ** are exact at any "
+        "size.",
         {"vocabulary**length": "float(vocabulary) ** length"},
     ),
     Mistake(

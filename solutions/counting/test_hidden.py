@@ -37,3 +37,4 @@ def test_beam(draw: Draw) -> Cases:
         (2, length + 2, 11),
     ):
         yield call("beam_expansions", *case)
+    yield call("beam_expansions", 10, draw.size(20, 40), 5)

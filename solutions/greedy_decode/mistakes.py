@@ -45,9 +45,7 @@ MISTAKES = [
         "endings",
         "Rows keep collecting tokens after their EOS. Remember which rows have ended.",
         {"if EOS not in output:": "if True:"},
-        {
-            "output.append(token)": "output.append(token)\n            else:\n                output.append(0)"
-        },
+        {"if EOS not in output:": "if True:", "(token)": "(token * (EOS not in output))"},
     ),
     Mistake(
         "too_many_calls",
@@ -57,3 +55,11 @@ MISTAKES = [
         {DONE: "False"},
     ),
 ]
+
+SAME = "the lengths are always equal"
+EQUIVALENT_MUTANTS = {
+    "greedy_decode: state[0] -> state[-1]": "every state tensor has the same rows",
+    "greedy_decode: zip(outputs, tokens.tolist(), strict=True) -> zip(outputs, tokens.tolist())": SAME,
+    "greedy_decode: tokens.tolist() -> tokens": "0-d tensors are allowed as numbers",
+    "greedy_decode: strict=True -> strict=False": SAME,
+}

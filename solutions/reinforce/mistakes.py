@@ -75,3 +75,7 @@ MISTAKES = [
         {ADVANTAGE: "rewards - torch.as_tensor(baseline).detach()"},
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "sequence_log_prob: (..., 0) -> (..., -1)": "that axis has size 1",
+}

@@ -19,6 +19,9 @@ def test_log_prob(draw: Draw) -> Cases:
     yield call("sequence_log_prob", *sampled(draw, [3, EOS]))
     yield call("sequence_log_prob", *sampled(draw, [3, 1, 3], [PAD, 3, EOS]))
     yield call("sequence_log_prob", *sampled(draw, [3], [EOS]))
+    log_probs, samples = sampled(draw, [3, EOS])
+    log_probs[0, 0, 3] = -draw.number(150, 900)
+    yield call("sequence_log_prob", log_probs, samples)
 
 
 @hidden_check

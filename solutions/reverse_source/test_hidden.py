@@ -31,6 +31,8 @@ def test_any_batch(draw: Draw) -> Cases:
     yield batch(draw, [2, draw.size(4, 8), 1])
     yield batch(draw, [3, 2], spare=draw.size(1, 3))
     yield batch(draw, [2, 4, 3], spare=1, odd=True)
+    yield batch(draw, [2, 2], spare=1)
+    yield call("reverse_source", torch.tensor([[2**24 + 1, 3]]), torch.tensor([2]))
 
 
 @hidden_check

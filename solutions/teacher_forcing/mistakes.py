@@ -94,3 +94,7 @@ MISTAKES = [
         {MEAN: f"{MEAN}.detach()"},
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "token_cross_entropy: (..., 0) -> (..., -1)": "that axis has size 1",
+}

@@ -53,6 +53,9 @@ def test_extremes(draw: Draw) -> Cases:
     logits, wanted = batch(draw, [2, 1])
     logits[..., PAD] = -torch.inf
     yield call("token_cross_entropy", logits, wanted)
+    logits, wanted = batch(draw, [2, 2])
+    yield call("token_cross_entropy", logits + torch.tensor([[0], [300]]), wanted)
+    yield call("token_cross_entropy", torch.tensor([[[0, 400.0, -400]]]), labels(draw, [1]))
 
 
 @hidden_check

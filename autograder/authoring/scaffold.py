@@ -1,0 +1,67 @@
+"""Starting a course, or a new exercise in one."""
+
+import re
+import secrets
+import shutil
+from pathlib import Path
+
+import autograder
+from autograder.authoring.build import apply, pending_changes
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole
+from autograder.course.layout import SETTINGS, Course
+from autograder.course.settings import LABEL, check_name
+
+TEMPLATES = Path(__file__).with_name("templates")
+_NOT_COURSE = shutil.ignore_patterns("__pycache__", ".*", "results", "*.bak")
+_ENTRY = """
+[exercises.{name}]
+assignment = "{assignment}"
+points = 10
+criteria = {{ values = 7, errors = 3 }}
+"""
+
+
+def init_course(target: Path) -> None:
+    """A copy of the course that comes with the kit, with a seed of its own."""
+    package = Path(autograder.__file__).parent
+    origin = Course.find(package / "bundled" if (package / "bundled").is_dir() else package)
+    if target.is_file() or any((target / part).exists() for part in ("assignments", "solutions")):
+        raise KitError(f"{target} is a file, or holds a course already. Name a new folder.")
+    for folder in (origin.assignments, origin.solutions):
+        shutil.copytree(
+            folder, target / folder.name, ignore=_NOT_COURSE, copy_function=shutil.copyfile
+        )
+    (target / "solutions").chmod(0o700)
+    for exercise in origin.select():
+        write_whole(target / exercise.stub.relative_to(origin.root), exercise.checks.stub)
+    seed = f"seed = {secrets.randbelow(10**12)}"
+    write_whole(target / SETTINGS, re.sub(r"(?m)^seed = .*", seed, read_text(target / SETTINGS)))
+
+
+def new_exercise(course: Course, name: str, assignment: str) -> list[Path]:
+    """A small exercise that is already proven. Returns the files to edit."""
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise KitError(f"{error}.") from None
+    if not re.fullmatch(LABEL, assignment):
+        raise KitError(f"The assignment {assignment!r} must be letters, digits, _ and -.")
+    for folder in (course.assignments, course.solutions):
+        if (
+            name in course.settings.exercises
+            or any(folder.glob(f"{name}.py"))
+            or (folder / name).exists()
+        ):
+            raise KitError(f"The name {name} is taken in {folder}.")
+    written = []
+    for template in sorted(path for path in TEMPLATES.rglob("*.in")):
+        side, *rest = template.relative_to(TEMPLATES).with_suffix("").parts
+        path = course.root.joinpath(side, name, *(part.replace("NAME", name) for part in rest))
+        write_whole(path, read_text(template).replace("NAME", name))
+        written.append(path)
+    settings = course.root / SETTINGS
+    write_whole(settings, read_text(settings) + _ENTRY.format(name=name, assignment=assignment))
+    course = Course.find(course.root)
+    apply(pending_changes(course, [course.exercises[name]]))
+    return [*written, settings]

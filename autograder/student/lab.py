@@ -1,0 +1,121 @@
+"""What a lab notebook needs: the student's functions, its settings, a cache and a log."""
+
+import ast
+import hashlib
+import io
+import json
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from autograder.core.answer import Answer, read_answer
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole
+from autograder.core.notebook import Notebook, code_cells
+from autograder.core.outline import Outline
+from autograder.core.public import PublicChecks
+from autograder.core.results import Status
+from autograder.student.selfcheck import SelfCheck
+
+# JSON with `answers`, `out` and `settings`, by which `s2s lab` overrides the notebook's own.
+ENVIRONMENT = "S2S_LAB"
+
+
+class LabBlocked(KitError):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return [str(self)]
+
+
+class Lab:
+    """Each setting is an attribute of `settings`, and each needed function one of `yours`."""
+
+    def __init__(
+        self,
+        root: Path,
+        name: str,
+        settings: dict[str, Any],
+        answers: Path | None = None,
+        out: Path = Path("results"),
+    ) -> None:
+        self.name, self.out = name, out
+        self.settings = SimpleNamespace(**settings)
+        self.yours = SimpleNamespace()
+        self._root, self._outline = root, Outline.read(root)
+        self._answers: dict[str, Answer] = {}
+        self._reported = 0.0
+        needs = self._outline.labs[name]
+        print(f"This lab uses your answers to: {', '.join(needs)}.")
+        for exercise in needs:
+            self._load(exercise, answers or root, nearby=answers is None)
+
+    def _load(self, exercise: str, folder: Path, nearby: bool) -> None:
+        for answer in self._candidates(exercise, folder, nearby):
+            check = SelfCheck(self._root, exercise, answer=answer)
+            if check.result().status == Status.PASSED:
+                module, self._answers[exercise] = check.loaded.module, answer
+                vars(self.yours).update({f: getattr(module, f) for f in check.checks.signatures})
+                return
+        raise LabBlocked(f"Finish {exercise} first: it does not pass its self-check yet.")
+
+    def _candidates(self, exercise: str, folder: Path, nearby: bool) -> Iterator[Answer]:
+        """Under nbgrader, the answer is in another assignment's folder or notebook, next door."""
+        file = f"{exercise}/{exercise}.py"
+        for path in (folder / file, *(sorted(folder.parent.glob(f"*/{file}")) if nearby else ())):
+            with suppress(KitError):
+                yield read_answer(path, self._outline.given)
+        functions = PublicChecks.read(self._root / exercise).signatures
+        for path in sorted(folder.parent.glob("*/*.ipynb")) if nearby else ():
+            with suppress(KitError):
+                if found := Notebook(code_cells(read_text(path), path.name)).extract(functions):
+                    yield Answer(path.name, found.source)
+
+    def cached(self, label: str, make: Callable[[], Any], uses: Sequence[str], *inputs: Any) -> Any:
+        """Tensors and plain data, made again only if an input, an answer or given code changes."""
+        import torch
+
+        given = [path for name in self._outline.given for path in (self._root / name).glob("*.py")]
+        answers = [self._answers[exercise] for exercise in uses]
+        code = [read_text(path) for path in sorted(given)]
+        code += [text for answer in answers for text in (answer.source, *answer.helpers.values())]
+        key = repr([[ast.dump(ast.parse(text)) for text in code], inputs])
+        path = self.out / "cache" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.pt"
+        if not path.is_file():
+            buffer = io.BytesIO()
+            torch.save(make(), buffer)
+            write_whole(path, buffer.getvalue())
+            print()
+        return torch.load(path, map_location="cpu", weights_only=True)
+
+    def progress(self, text: str) -> None:
+        """Rewrite one line, at most once a second."""
+        if time.monotonic() - self._reported > 1:
+            self._reported = time.monotonic()
+            print(f"\r{text:<70}", end="", flush=True)
+
+    def save(self, figure: Any, name: str) -> None:
+        self.out.mkdir(parents=True, exist_ok=True)
+        figure.savefig(self.out / f"{name}.png", dpi=110, bbox_inches="tight")
+
+    def log(self, what: str, **figures: float) -> None:
+        """Print a result, and add it to results.jsonl with the settings that gave it."""
+        print(f"{what}: " + ", ".join(f"{k.replace('_', ' ')} {v:.4g}" for k, v in figures.items()))
+        when = datetime.now().isoformat(timespec="seconds")
+        entry = {"version": 1, "lab": self.name, "when": when, "what": what, **figures}
+        self.out.mkdir(parents=True, exist_ok=True)
+        with (self.out / "results.jsonl").open("a", encoding="utf-8") as log:
+            print(json.dumps(entry | {"settings": vars(self.settings)}), file=log)
+
+
+def open_lab(root: Path, name: str, settings: dict[str, Any]) -> Lab:
+    if ENVIRONMENT not in os.environ:
+        return Lab(root, name, settings)
+    job = json.loads(os.environ[ENVIRONMENT])
+    if unknown := job["settings"].keys() - settings.keys():
+        raise LabBlocked(f"No setting is called {min(unknown)}. Known: {', '.join(settings)}.")
+    return Lab(root, name, settings | job["settings"], Path(job["answers"]), Path(job["out"]))
