@@ -21,7 +21,7 @@ import matplotlib.pyplot as plt
 import torch
 from torch import Tensor
 
-from seq2seq import BOS, EOS, State, garden_path
+from seq2seq import BOS, EOS, State, Step, garden_path
 from seq2seq.dates import date_task
 from seq2seq.table import GARDEN_PATH_SYMBOLS
 from seq2seq.training import MAX_LEN, ambiguous, trained, unambiguous
@@ -104,21 +104,26 @@ for date in sorted(real_dates):
     tree[node][EOS] = node  # a row that has ended may go on saying EOS
 moves = torch.tensor(tree)
 
-validation = unambiguous(task.validation)
-sources = [source for source, _ in validation]
-for name, own in (("after 6 epochs", model.early()), ("trained", model)):
 
-    def step(tokens: Tensor, state: State, inner=own.step) -> tuple[Tensor, State]:  # type: ignore[no-untyped-def]
+def only_real_dates(inner: Step) -> Step:
+    def step(tokens: Tensor, state: State) -> tuple[Tensor, State]:
         place = moves[state[0], tokens]
         log_probs, rest = inner(tokens, state[1:])
         return yours.mask_and_renormalize(log_probs, moves[place] >= 0), (place, *rest)
 
+    return step
+
+
+validation = unambiguous(task.validation)
+sources = [source for source, _ in validation]
+for name, own in (("after 6 epochs", model.early()), ("trained", model)):
+    step = only_real_dates(own.step)
     start = (torch.zeros(len(sources), dtype=torch.int64), *own.start(sources))
     constrained = [own.text(tokens) for tokens in yours.greedy_decode(step, start, MAX_LEN)]
     for how, said in (("free", own.translate(sources)), ("constrained", constrained)):
-        right = sum(text == pair[1] for text, pair in zip(said, validation, strict=True))
+        hits = sum(text == pair[1] for text, pair in zip(said, validation, strict=True))
         unreal = sum(text not in real_dates for text in said)
-        lab.log(f"{name}, {how}", exact_match=100 * right / len(said), not_a_date=unreal)
+        lab.log(f"{name}, {how}", exact_match=100 * hits / len(said), not_a_date=unreal)
 
 # %% [markdown] question="rarely" points=2
 # The beam finds a better output on the table, yet it seldom changes a date. Why?

@@ -108,7 +108,8 @@ def decode(model: Translator, pairs: Pairs, k: int) -> list[Any]:
         return log_probs.cpu().index_fill(1, banned, -torch.inf), state
 
     # Sources of a like length go together, since a batch runs until its last one ends.
-    order, found = sorted(range(len(pairs)), key=lambda i: len(pairs[i][0])), {}
+    order = sorted(range(len(pairs)), key=lambda i: len(pairs[i][0]))
+    found: dict[int, Any] = {}
     for at in range(0, len(order), 32):
         chosen = order[at : at + 32]
         rows, lengths = pad([source_words.encode(pairs[i][0]) for i in chosen])

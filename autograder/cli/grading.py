@@ -29,7 +29,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("source", metavar="SOURCE", type=Path, help=meaning)
     meaning = "the output folder (default: grades)"
     parser.add_argument("--out", metavar="DIR", type=Path, default=Path("grades"), help=meaning)
-    meaning = "answers to run at once (default: one more than there are cores)"
+    meaning = "answers to run at once (default: two more than there are cores)"
     parser.add_argument("--jobs", metavar="N", type=positive, help=meaning)
     for name, meaning in _PAPERS.items():
         parser.add_argument(f"--{name}", metavar="FILE", type=Path, help=meaning)
@@ -104,9 +104,9 @@ def _engine(options: Options, course: "Course", exercises: Sequence["Exercise"])
 
 
 def _default_jobs() -> int:
-    """One more than the cores, which keeps them busy while a result is being judged."""
+    """More than the cores, which keeps them busy while results are being judged."""
     affinity = getattr(os, "sched_getaffinity", None)
-    return (len(affinity(0)) if affinity else os.cpu_count() or 1) + 1
+    return (len(affinity(0)) if affinity else os.cpu_count() or 1) + 2
 
 
 def _finish(

@@ -75,11 +75,10 @@ class LoadedAnswer:
         filename = str(module.__file__)
         self._filenames.add(filename)
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        tree = parse(source, filename)
         if not self._salvage:
-            exec(compile(tree, filename, "exec"), vars(module))
+            exec(compile(source, filename, "exec"), vars(module))
             return
-        statements = definitions(tree, only)
+        statements = definitions(parse(source, filename), only)
         future: list[ast.stmt] = [
             s for s in statements if isinstance(s, ast.ImportFrom) and s.module == "__future__"
         ]

@@ -16,7 +16,7 @@ def as_source(data: Plain, digits: int | None = None, indent: int = 0) -> str:
         if not math.isfinite(data):
             return f'float("{data}")'
         return repr(data if digits is None else float(f"{data:.{digits}g}"))
-    if not isinstance(data, list | dict):
+    if kind in ("None", "number", "str"):
         return repr(data)
     if kind == "other":
         return f"<{data['other']}>"

@@ -1,6 +1,7 @@
 """Where answers are graded: on this machine, or on a Dask cluster."""
 
 import atexit
+import gc
 import shutil
 import sys
 import tempfile
@@ -59,7 +60,10 @@ class LocalEngine:
         with self._lock:
             if self._closed:
                 raise KitError("The grader was stopped.")
-            grader = self._grader = self._grader or Grader(*self._arguments)
+            if not self._grader:
+                self._grader = Grader(*self._arguments)
+                gc.freeze()  # or every full collection would walk all of torch again
+            grader = self._grader
         return {name: grader.grade(name, answer) for name, answer in answers.items()}
 
     def close(self) -> None:

@@ -103,10 +103,13 @@ class Grader:
         return Supervisor(self._workers, self.course.settings.limits, exercise, answer)
 
     def _grade(self, exercise: Exercise, answer: Answer, explain: bool) -> ExerciseResult:
-        if obstacle := _obstacle(exercise, answer):
+        # Parsing is slow, and for most answers the worker's own parse is all that is needed.
+        if "NotImplementedError" in answer.source and (obstacle := _obstacle(exercise, answer)):
             return obstacle
         key, supervisor = self.key(exercise.name), self._supervisor(exercise, answer)
         trials = _trials(supervisor, key.hidden, key.expected, set(exercise.worth), False)
+        if supervisor.load_failure and (obstacle := _obstacle(exercise, answer)):
+            return obstacle
         failed = exercise.worth.keys() - self._judge.passed(exercise, trials)
         started = {t.case.criterion for t in trials if t.got.outcome != Outcome.NOT_STARTED}
         diagnosis = diagnose(trials, key.symptoms) if failed & started else {}

@@ -73,7 +73,7 @@ class StudentFiles:
         kinds = [(self._kind(file, exercise, functions), file) for file in self._files]
         candidates = sorted(
             ((kind, file) for kind, file in kinds if kind is not None),
-            key=lambda pair: _precedence(*pair, exercise),
+            key=lambda pair: _precedence(pair[0], pair[1], exercise),
         )
         read = [(f, *got) for kind, f in candidates if (got := self._source(kind, f, functions))]
         if not read:

@@ -153,13 +153,17 @@ def _list_tar(data: bytes, name: str) -> list[File]:
         _member(
             entry.name,
             entry.size,
-            partial(data.__getitem__, slice(entry.offset_data, entry.offset_data + entry.size)),
+            partial(_span, data, entry.offset_data, entry.size),
             "" if entry.isreg() else LINK,
         )
         for entry in entries
         if not entry.isdir()
     ]
     return [file for file in files if not is_junk(file.path.parts)]
+
+
+def _span(data: bytes, start: int, size: int) -> bytes:
+    return data[start : start + size]
 
 
 def _member(name: str, size: int, load: Callable[[], bytes] | None, fault: str) -> File:

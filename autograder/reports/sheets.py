@@ -194,7 +194,7 @@ def _owners(lines: Sequence[_Line], grades: Sequence[StudentGrade]) -> list[Stud
     ]
     # Two rows can claim one student when one's Canvas id is the other's student number.
     claims: dict[str, _Line] = {}
-    for line, grade in zip(lines, owners, strict=True):
-        if grade and (other := claims.setdefault(grade.submission.id, line)).ids != line.ids:
-            raise KitError(f"{other.where} and {line.where} both match {grade.submission.id}.")
+    for line, owner in zip(lines, owners, strict=True):
+        if owner and (other := claims.setdefault(owner.submission.id, line)).ids != line.ids:
+            raise KitError(f"{other.where} and {line.where} both match {owner.submission.id}.")
     return owners

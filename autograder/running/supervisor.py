@@ -24,6 +24,7 @@ from autograder.running.wire import Replies, read_reply
 from autograder.running.workers import WorkerFailed, Workers
 
 TICK_SECONDS = 0.05
+GATHER_SECONDS = 0.008  # waking for each reply would cost as much as working it out
 LOAD_FACTOR = 3  # imports are slow
 # A worker that is neither computing nor asleep for this long means that the machine is stuck.
 STUCK_SECONDS = 600
@@ -89,7 +90,7 @@ class Supervisor:
                     return []
                 seen.update(dict.fromkeys(pending, Observation(loaded.outcome, loaded.value)))
                 return pending
-            talk.worker.send(f"[{','.join(batch.encoded[i] for i in pending)}]\n".encode())
+            talk.send_cases([batch.encoded[index] for index in pending])
             for index in pending:
                 seen[index] = last = self._wait(talk, self._share, detailed)
                 if last.outcome == Outcome.STOPPED and last.value in _FATAL:
@@ -127,6 +128,7 @@ class _Conversation:
         self._ready: deque[bytes] = deque()
         self._process: psutil.Process | None = None
         self._gone = False
+        self._streaming = False
         self._last_cpu = 0.0
         self._memory_ceiling = (limits.memory_mb + TORCH_MB) * 2**20
         self.spent = 0.0
@@ -139,10 +141,16 @@ class _Conversation:
             raise WorkerFailed(f"A worker could not start. {self._workers.complaints()}")
         self.spent = 0.0
 
+    def send_cases(self, encoded: Sequence[str]) -> None:
+        self.worker.send(f"[{','.join(encoded)}]\n".encode())
+        self._streaming = True
+
     def next_reply(self, cpu_limit: float, idle_limit: float, detailed: bool) -> Observation:
         started = ticked = time.monotonic()
         first_cpu: float | None = None
         before, idle = self.spent, 0.0
+        if not self._ready and self._streaming:
+            time.sleep(GATHER_SECONDS)
         while not self._ready:
             data = self.worker.receive(TICK_SECONDS)
             if data is None:

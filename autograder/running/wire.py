@@ -2,11 +2,13 @@
 
 import builtins
 import json
+from functools import lru_cache
 
 from autograder.core.cases import STOPS, Observation, Outcome, stopped
 from autograder.core.values import is_result
 
 MAX_TEXT = 20_000
+_MAX_REMEMBERED = 8000
 _WITH_TEXT_VALUE = (Outcome.RAISED, Outcome.STOPPED, Outcome.BROKE_RULE)
 
 
@@ -36,6 +38,10 @@ class Replies:
 
 def read_reply(body: bytes, detailed: bool) -> Observation:
     """A checked observation. Without `detailed`, its text is dropped: it could echo the case."""
+    return (_remembered if len(body) < _MAX_REMEMBERED else _checked)(body, detailed)
+
+
+def _checked(body: bytes, detailed: bool) -> Observation:
     try:
         data = json.loads(body)
         seen = Observation(**data)
@@ -47,6 +53,10 @@ def read_reply(body: bytes, detailed: bool) -> Observation:
         return Observation(seen.outcome, seen.value)
     texts = (text[:MAX_TEXT].encode(errors="replace").decode() for text in _texts(seen))
     return Observation(seen.outcome, seen.value, next(texts), next(texts), seen.stages)
+
+
+# Right answers mostly reply with the very same bytes.
+_remembered = lru_cache(maxsize=2048)(_checked)
 
 
 def _texts(seen: Observation) -> tuple[str, str]:

@@ -70,7 +70,7 @@ def _inside_probe(frame: FrameType | None) -> bool:
 
 def _debugging() -> bool:
     frame = sys._current_frames().get(threading.main_thread().ident or 0)
-    innermost = []
+    innermost: list[str] = []
     for name in _modules(frame):
         if name.startswith("_answer_"):
             return any(module.startswith(_DEBUGGERS) for module in innermost)

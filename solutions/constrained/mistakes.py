@@ -66,9 +66,10 @@ MISTAKES = [
     ),
 ]
 
+SCALARS = "0-d tensors are allowed as numbers"
 EQUIVALENT_MUTANTS = {
-    "masked_distribution: masked[output[t]].item() -> masked[output[t]]": "0-d tensors are allowed as numbers",
-    "conditioned_distribution: row[output[t]].item() -> row[output[t]]": "0-d tensors are allowed as numbers",
+    "masked_distribution: masked[output[t]].item() -> masked[output[t]]": SCALARS,
+    "conditioned_distribution: row[output[t]].item() -> row[output[t]]": SCALARS,
     "conditioned_distribution: dim=0 -> dim=-1": "there is only one axis",
     "rows_along: log_probs[0] -> log_probs[-1]": "that axis has size 1",
 }

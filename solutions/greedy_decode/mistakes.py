@@ -56,10 +56,11 @@ MISTAKES = [
     ),
 ]
 
+ZIP = "zip(outputs, tokens.tolist()"
 SAME = "the lengths are always equal"
 EQUIVALENT_MUTANTS = {
     "greedy_decode: state[0] -> state[-1]": "every state tensor has the same rows",
-    "greedy_decode: zip(outputs, tokens.tolist(), strict=True) -> zip(outputs, tokens.tolist())": SAME,
+    f"greedy_decode: {ZIP}, strict=True) -> {ZIP})": SAME,
     "greedy_decode: tokens.tolist() -> tokens": "0-d tensors are allowed as numbers",
     "greedy_decode: strict=True -> strict=False": SAME,
 }

@@ -10,7 +10,7 @@ from seq2seq import BOS, EOS, State, Step
 def batched_beam(step: Step, state: State, k: int, max_len: int, score: Any = None) -> Any:
     if min(k, max_len) < 1:
         raise ValueError
-    beams = [[((BOS,), 0.0, row)] for row in range(state[0].shape[0])]
+    beams: Any = [[((BOS,), 0.0, row)] for row in range(state[0].shape[0])]
     for _ in range(max_len):
         live = [(s, *h) for s, beam in enumerate(beams) for h in beam if h[0][-1] != EOS]
         if not live:

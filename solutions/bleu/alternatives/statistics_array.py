@@ -19,7 +19,7 @@ def clipped_counts(hypothesis: list[str], references: Corpus, n: int) -> tuple[A
     return np.minimum(counts, caps).sum(), counts.sum()
 
 
-def brevity_penalty(hyp_len: int, ref_len: int) -> float:
+def brevity_penalty(hyp_len: int, ref_len: int) -> Any:
     return np.exp(min(0, 1 - ref_len / hyp_len)) if hyp_len > 0 else np.float32(0)
 
 

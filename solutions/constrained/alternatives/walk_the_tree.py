@@ -20,7 +20,7 @@ def _leaves(step: Any, state: Any, last: int, tails: dict[int, list[int]], local
         return dict.fromkeys(tails, 1.0)
     scores, after = step(torch.tensor([last]), state)
     edges = {tail[0]: math.exp(scores[0, tail[0]].item()) for tail in tails.values()}
-    found = {}
+    found: dict[int, float] = {}
     for word, chance in edges.items():
         below = {i: tail[1:] for i, tail in tails.items() if tail[0] == word}
         share = chance / sum(edges.values()) if local else chance
