@@ -69,6 +69,8 @@ def test_verify_finds_weak_checks_and_leaks_and_build_spares_work(root):
     ("old", "new", "message"),
     [
         ("seed = 6050", "seed = ", "course.toml is not valid TOML"),
+        ("seed = 6050", "seed =\xa06050", "no-break space"),
+        ('assignment = "basics"', 'assignment = "Basics"', "differ only in case"),
         ("seed = 6050", "sead = 1", "sead: no such setting"),
         ("points = 10", "points = -1", "exercises.counting.points"),
         ("version = 1", "version = 2", "version"),

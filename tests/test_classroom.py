@@ -197,6 +197,8 @@ def test_a_mistake_in_a_table_is_named(root, flag, content, message):
         "\ufeffsep=;\r\nOverrides, week 3\r\n\r\n Student "
         ";Exercise;POINTS;Reason;\r\n007;bleu;7,5;a, b;\r\n;;;\r\n",
         'reason\tpoints\texercise\tstudent\n"a, b"\t7.50\tbleu\t="007"\n',
+        'student,exercise,points,reason\n007,bleu,7.5E+00,"a, b"',
+        'student,exercise,points,reason\n007,bleu,\uff17\uff0e\uff15,"a, b"',
     ],
 )
 def test_tables_are_read_as_spreadsheets_save_them(tmp_path, text):

@@ -9,7 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from autograder.classroom.tables import Row, read_table
-from autograder.classroom.typed import in_zone, read_number, read_time
+from autograder.classroom.typed import in_zone, plain_width, read_number, read_time
 from autograder.core.errors import KitError
 from autograder.course.layout import SETTINGS, Course, by_assignment
 from autograder.intake.submission import Submission, Upload
@@ -149,6 +149,6 @@ class Policy:
 
 def _one_of(typed: str, known: Collection[str], what: str) -> str:
     for name in known:
-        if name.casefold() == typed.casefold().replace(" ", "_"):
+        if name.casefold() == plain_width(typed).casefold().replace(" ", "_"):
             return name
     raise KitError(f"no {what} is called {typed!r}. Known: {', '.join(known)}.")

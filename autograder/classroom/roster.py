@@ -57,6 +57,8 @@ def read_roster(path: Path, zone: tzinfo | None) -> list[Person]:
             continue
         if not ids:
             raise row.error(f"{name or 'this row'} has no id.")
+        if not re.search(r"\w", ids[0]):
+            raise row.error(f"{ids[0]!r} is not an id.")
         if re.fullmatch(r"[0-9][.,][0-9]+E\+[0-9]+", ids[0]):
             raise row.error(f"the id {ids[0]} has been rounded. Format the column as text.")
         try:

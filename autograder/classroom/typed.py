@@ -1,6 +1,7 @@
 """Numbers and times as people type them. What could mean two things is refused."""
 
 import re
+import unicodedata
 import warnings
 from datetime import UTC, datetime, tzinfo
 
@@ -9,10 +10,16 @@ from autograder.core.errors import KitError
 _EXAMPLE = "Write it like 2027-02-15 23:59."
 
 
+def plain_width(text: str) -> str:
+    """East Asian keyboards type full-width letters, digits and brackets."""
+    return re.sub("[\uff01-\uff5e]", lambda m: unicodedata.normalize("NFKC", m[0]), text)
+
+
 def read_number(text: str) -> float:
+    text = plain_width(text)
     if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
         raise KitError(f"{text!r} could be a decimal or thousands. Use a point, or no comma.")
-    if not re.fullmatch(r"[0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+", text):
+    if not re.fullmatch(r"([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([Ee][+-]?0?[0-9])?", text):
         raise KitError(f"{text!r} is not a plain number of 0 or more, such as 7.5.")
     return float(text.replace(",", "."))
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from autograder import __version__
 from autograder.cli import authoring, course, grading, publishing
 from autograder.core.errors import KitError
+from autograder.core.files import print_any_text
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for group in (grading, publishing, authoring, course):
         group.add_commands(commands)
+    print_any_text()
     options = parser.parse_args(argv)
     try:
         return int(options.run(options))

@@ -1,7 +1,9 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
+import io
 import json
 import os
+import sys
 import uuid
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,12 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
     if found != version:
         raise KitError(f"{path} is in format {found}, and this release reads format {version}.")
     return dict(data)
+
+
+def print_any_text() -> None:
+    """A name or a hint must not crash a command whose terminal lacks one of its characters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

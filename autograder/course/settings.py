@@ -1,7 +1,9 @@
 """The format of course.toml."""
 
 import keyword
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 from zoneinfo import ZoneInfo
@@ -14,6 +16,7 @@ from pydantic import (
     Field,
     StrictInt,
     ValidationError,
+    field_validator,
 )
 
 from autograder.core.answer import RESERVED
@@ -44,6 +47,13 @@ GRADE_COLUMNS = (
     "days_late", "submitted", "notes",
 )  # fmt: skip
 _TAKEN = RESERVED | {"student", "labs", *GRADE_COLUMNS}
+_CAUSES = {
+    "extra_forbidden": "no such setting",
+    "missing": "this setting is missing",
+    "float_type": "must be a number, without quotes",
+    "int_type": "must be a whole number, without quotes",
+    "string_pattern_mismatch": "must be a plain name, of letters, digits and _",
+}
 
 Model = TypeVar("Model", bound=BaseModel)
 Name = Annotated[str, AfterValidator(check_name)]
@@ -94,16 +104,35 @@ class Settings(Table):
     exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
     labs: dict[Label, LabSettings] = {}
 
+    @field_validator("exercises")
+    @classmethod
+    def _one_spelling(cls, exercises: dict[str, ExerciseSettings]) -> dict[str, ExerciseSettings]:
+        spellings: dict[str, str] = {}
+        for name in (exercise.assignment for exercise in exercises.values()):
+            if (other := spellings.setdefault(name.lower(), name)) != name:
+                raise ValueError(f"the assignments {other!r} and {name!r} differ only in case")
+        return exercises
+
 
 def read_toml(path: Path, model: type[Model]) -> Model:
+    text = read_text(path)
     try:
-        return model.model_validate(tomllib.loads(read_text(path)))
+        return model.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise KitError(f"{path} is not valid TOML: {error}.") from None
+        raise KitError(f"{path} is not valid TOML: {error}.{_faulty_line(text, error)}") from None
     except ValidationError as error:
         causes = [
             f"  {'.'.join(map(str, problem['loc'])).removesuffix('.[key]')}: "
-            + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+            + _CAUSES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
             for problem in error.errors()
         ]
         raise KitError("\n".join([f"{path} has a mistake:", *causes])) from None
+
+
+def _faulty_line(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line, and any curly quote or no-break space in it, which an editor would not show."""
+    if not (place := re.search(r"at line (\d+)", str(error))):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    odd = re.search("[\xa0\u200b\u2018-\u201f]", line)
+    return f"\n  {line}" + (f"\nIt has a {unicodedata.name(odd[0]).lower()}." if odd else "")

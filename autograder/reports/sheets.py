@@ -114,7 +114,8 @@ class Sheet:
             )
         column, name, maximum, lines = fitting[0], headings.index("student"), "", []
         for where, row in self._rows(grid, start, max(column, headings.index("id"))):
-            ids = [cell.text for cell, h in zip(row, headings, strict=False) if h in _CANVAS_IDS]
+            cells = dict(zip(headings, row, strict=False))
+            ids = [cells[kind].text for kind in _CANVAS_IDS if kind in cells]
             if heading(row[name].text) == "points possible":
                 maximum = row[column].text
             elif any(ids):

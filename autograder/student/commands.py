@@ -12,7 +12,7 @@ from pathlib import Path
 
 from autograder.core.answer import Answer, names_bound, parse, read_answer, unwritten
 from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
+from autograder.core.files import print_any_text, read_text, write_whole
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
@@ -142,6 +142,7 @@ def _warnings(answer: Answer, functions: Sequence[str]) -> list[str]:
 
 
 def main(root: Path, argv: Sequence[str] | None = None) -> int:
+    print_any_text()
     program = f"python {shown_path(root)}"
     parser = argparse.ArgumentParser(prog=program, description="Tools for working the exercises.")
     commands = parser.add_subparsers(dest="command", required=True)
