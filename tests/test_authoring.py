@@ -87,6 +87,7 @@ def test_a_mistake_in_the_settings_is_named(root, old, new, message):
 def test_an_exercise_can_be_dropped_with_the_labs_that_need_it(root):
     text = (root / SETTINGS).read_text()
     (root / SETTINGS).write_text(re.sub(r"(?s)\[exercises.reinforce\].*?\n\n", "", text))
+    s2s("build", cwd=root)
     s2s("handout", cwd=root)
     names = {path.stem for path in (root / "handout").rglob("*")}
     assert {"attention", "padding"} <= names and not {"reinforce", "reward"} & names

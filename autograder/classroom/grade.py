@@ -137,12 +137,13 @@ def assess(
         file = graded.found[name].path if name in graded.found else ""
         grades[name] = ExerciseGrade(exercise, result, file, raw, overrides.get(name), stale)
 
-    uploads = {a: upload for a in by_assignment(exercises) if (upload := student.upload_for(a))}
+    assignments = [*by_assignment(exercises), *(q.assignment for q in manual.written)]
+    uploads = {a: upload for a in assignments if (upload := student.upload_for(a))}
     lateness = {a: policy.lateness(student.id, a, upload) for a, upload in uploads.items()}
     flags += dict.fromkeys(late.flag for late in lateness.values() if late.flag)
     if not uploads:
         flags.append("Nothing was handed in.")
-    elif all(grade.result.status == Status.MISSING for grade in grades.values()):
+    elif {grade.result.status for grade in grades.values()} == {Status.MISSING}:
         flags.append("No answer was found among the files.")
     if unmarked := sum(question.points is None for question in manual.written):
         flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from autograder.classroom.tables import Row, read_table
 from autograder.classroom.typed import in_zone, plain_width, read_number, read_time
 from autograder.core.errors import KitError
-from autograder.course.layout import SETTINGS, Course, by_assignment
+from autograder.course.layout import SETTINGS, Course
 from autograder.intake.submission import Submission, Upload
 
 _STUDENT = ("student", "id", "student id")
@@ -61,7 +61,7 @@ def _at(where: str) -> Iterator[None]:
 class Policy:
     def __init__(self, course: Course, submissions: Sequence[Submission]) -> None:
         self._course, self.zone = course, zone_of(course)
-        self._assignments = list(by_assignment(course.select()))
+        self._assignments = course.assignment_names()
         self._students = submissions
         self._exact = {submission.id for submission in submissions}
         self._due: dict[tuple[str, str], datetime] = {}

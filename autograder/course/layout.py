@@ -150,11 +150,14 @@ class Course:
         """Let hidden checks import the given code, and modules that they share in `solutions/`."""
         sys.path += [str(f) for f in (self.assignments, self.solutions) if str(f) not in sys.path]
 
+    def assignment_names(self) -> list[str]:
+        everything = list(self.exercises.values())
+        return [*by_assignment(everything), *(LAB_PREFIX + n for n in self.labs_for(everything))]
+
     def select(self, names: Sequence[str] = ()) -> list[Exercise]:
         """The exercises that these exercise or assignment names stand for; all if none."""
         everything = list(self.exercises.values())
-        known = [*self.exercises, *by_assignment(everything)]
-        known += [LAB_PREFIX + name for name in self.labs_for(everything)]
+        known = [*self.exercises, *self.assignment_names()]
         for name in names:
             if name not in known:
                 close = difflib.get_close_matches(name, known, n=1)
