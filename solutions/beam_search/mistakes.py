@@ -217,7 +217,7 @@ MISTAKES = [
     Mistake(
         "wrong_length_in_score",
         "score",
-        "`score` gets the wrong length. It is the number of tokens in that hypothesis: BOS does "
+        "`score` gets the wrong length. Give the number of tokens in that hypothesis: BOS does "
         "not count, and EOS does.",
         {"len(tokens))": "len(tokens) + 1)"},
         {"len(tokens))": "max(1, len(tokens) - (tokens[-1] == EOS)))"},

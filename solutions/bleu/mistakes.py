@@ -70,7 +70,7 @@ MISTAKES = [
     Mistake(
         "brevity_upside_down",
         "lengths",
-        "The ratio in the brevity penalty is upside down. It is the reference length over the "
+        "The ratio in the brevity penalty is upside down. Use the reference length over the "
         "hypothesis length, so that a short output makes the exponent negative.",
         {"ref_len / hyp_len": "hyp_len / ref_len"},
         {PENALTY: "1.0 if hyp_len >= ref_len else math.exp(1 - hyp_len / ref_len)"},

@@ -8,7 +8,7 @@ MISTAKES = [
     Mistake(
         "context_is_the_cell",
         "start",
-        "Your context is the encoder's c. It is its h, the part of the state that an LSTM shows.",
+        "Your context is the encoder's c. Use its h, the part of the state that an LSTM shows.",
         {START: "return h, c, c"},
     ),
     Mistake(

@@ -155,7 +155,7 @@ MISTAKES = [
     Mistake(
         "stale_guess",
         "free_running",
-        "The guess that you feed back is an old one. It is the argmax of the output just before.",
+        "The guess that you feed back is an old one. Use the argmax of the output just before.",
         {GUESS: "outputs[0].argmax(dim=1)"},
         {GUESS: "outputs[max(t - 2, 0)].argmax(dim=1)"},
     ),
@@ -171,7 +171,7 @@ MISTAKES = [
     Mistake(
         "guess_skips_special_tokens",
         "all_steps",
-        "Your guess is never PAD, BOS or EOS. It is the argmax over the whole vocabulary.",
+        "Your guess is never PAD, BOS or EOS. Take the argmax over the whole vocabulary.",
         {GUESS: "outputs[-1][:, 2:].argmax(dim=1) + 2"},
         {GUESS: "outputs[-1][:, 3:].argmax(dim=1) + 3"},
         {GUESS: "outputs[-1][:, 1:].argmax(dim=1) + 1"},
