@@ -2,6 +2,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 READY := .venv/.ready
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
@@ -9,7 +10,7 @@ demo: $(READY)
 	$(BIN)/s2s demo --only core
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -21,9 +22,10 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m bench $(PARTS)
 
+# Workers cannot write bytecode, so what they import is compiled now. The rest can wait for first use.
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.11")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet '$(TORCH)'
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet '$(TORCH)' numpy
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
@@ -44,6 +45,7 @@ def test_run_autograder_writes_valid_results_within_768_mb(archive, tmp_path, up
     ) as process:
         while process.poll() is None:
             peak = max(peak, tree_memory(process.pid))
+            time.sleep(0.03)
     results = json.loads((tmp_path / "results" / "results.json").read_text())
     assert process.returncode == 0 and 0 < peak < 768 * 2**20
     assert results["score"] == sum(test["score"] for test in results["tests"]) == score

@@ -12,7 +12,7 @@ def batched_beam(step: Step, state: State, k: int, max_len: int, score: Any = No
         raise ValueError
     beams: Any = [[((BOS,), 0.0, row)] for row in range(state[0].shape[0])]
     for _ in range(max_len):
-        live = [(s, *h) for s, beam in enumerate(beams) for h in beam if h[0][-1] != EOS]
+        live: Any = [(s, *h) for s, beam in enumerate(beams) for h in beam if h[0][-1] != EOS]
         if not live:
             break
         rows = [entry[3] for entry in live]
