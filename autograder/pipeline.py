@@ -16,7 +16,7 @@ from autograder.grading.batch import ClassGrader, Graded
 from autograder.grading.engines import Engine
 from autograder.grading.store import open_store
 from autograder.intake.sources import read_source
-from autograder.reports.gradefiles import write_grade_files
+from autograder.reports.gradefiles import reported_exercises, write_grade_files
 from autograder.reports.pages import Pages
 from autograder.reports.sheets import Sheet
 from autograder.reports.summary import ClassSummary
@@ -119,11 +119,21 @@ class GradingRun:
         warnings = [
             f"{stray} belongs to no student, and was not graded." for stray in self.intake.strays
         ]
-        untimed = sum(any(x.due and not x.submitted for x in g.lateness.values()) for g in grades)
-        if untimed:
+        if untimed := [
+            grade.submission.id
+            for grade in grades
+            if any(late.due and not late.submitted for late in grade.lateness.values())
+        ]:
+            who = ", ".join(untimed[:5]) + (f" and {len(untimed) - 5} more" if untimed[5:] else "")
             warnings.append(
-                f"{untimed} of the submissions have no time, so the due date was not applied to "
-                "them. Give times in the roster's `submitted` column."
+                f"No time of handing in is known for {who}, so the due date was not applied. "
+                "Give times in a roster's `submitted` column."
+            )
+        names = {exercise.name for exercise in self._exercises}
+        if dropped := [name for name in reported_exercises(self._out) if name not in names]:
+            warnings.append(
+                f"The files in {self._out} no longer cover {', '.join(dropped)}, as the last run's "
+                "did. Those results are kept: run again with the earlier --only to report them."
             )
         return warnings + self._policy.warnings
 

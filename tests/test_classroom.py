@@ -159,7 +159,8 @@ def test_a_sheet_comes_back_identical_but_for_the_grades(root, sheet, encoding, 
     assert (root / "out" / "filled-sheet.csv").read_bytes() == sheet.format(*filled).encode(
         encoding
     )
-    assert "has no row for 13" in output and "0 answers were new" in output
+    assert "has no row for 13" in output and "Answers run: 0." in output
+    assert re.search(r"override +penalty +total(?s:.*)\n12 \(=1\+1\) +10 +1 +9/10", output)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """One class in which everything goes wrong, graded in one batch."""
 
 import json
-import re
 
 import pytest
 
@@ -184,7 +183,7 @@ def test_feedback_is_short_and_never_echoes_a_hidden_case(batch):
 def test_grading_again_changes_nothing_and_runs_nothing(batch):
     root, before = batch
     output = s2s("grade", "class", "--out", "out", "--only", "core", *PORTABLE, cwd=root).output
-    assert re.search(r"(?m)^0 answers were new", output)
+    assert "Answers run: 0." in output
     assert json.loads((root / "out" / "results.json").read_text())["students"] == before
 
 

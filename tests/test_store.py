@@ -38,7 +38,7 @@ def root(tmp_path):
 
 
 def new_answers(output):
-    return int(re.search(r"(\d+) answers were new", output)[1])
+    return int(re.search(r"Answers run: (\d+)", output)[1])
 
 
 def start(root, *arguments):
@@ -112,6 +112,8 @@ def test_only_what_changed_is_graded_again(tmp_path):
 
     edit(root / "solutions" / "bleu" / "test_hidden.py", "(n, 3 * n)", "(n, 4 * n)")
     assert new_answers(s2s(*command, cwd=root).output) == 1
+
+    assert "no longer cover bleu" in s2s(*GRADE, cwd=root).output
 
     # A broken check keeps the earlier result, and gives a newcomer no grade instead of 0.
     edit(root / "solutions" / "bleu" / "test_hidden.py", "(n, 4 * n)", "(n, typo)")

@@ -114,7 +114,7 @@ class Policy:
         if time and (due or time.tzinfo or self.zone):
             time = in_zone(time, self.zone, str(time))
         if not time and upload.marked_late:
-            flag = "Canvas marks this late but gives no time. Put one in the roster's `submitted`."
+            flag = "Canvas marks this late but gives no time. Give one in a --roster's `submitted`."
             return Lateness(due, extended=extended, flag=flag)
         if not due or not time:
             return Lateness(due, time, extended=extended)

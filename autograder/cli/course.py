@@ -51,7 +51,7 @@ def init(options: Options) -> int:
 
     init_course(options.folder)
     print(f"Wrote the course in {options.folder}. Keep it where students cannot read it.")
-    print("Next, in that folder: s2s demo --only core")
+    print("Next, in that folder: s2s doctor, then s2s demo --only core")
     return 0
 
 

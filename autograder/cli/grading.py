@@ -118,7 +118,9 @@ def _finish(
     print(f"Found {count} submission{'s' * (count != 1)} ({run.intake.kind}).")
     print(engine.description, flush=True)
     summary = run.finish(engine, gradebook)
-    print(f"{run.newly_graded} answers were new; any others had stored results.")
+    print(
+        f"Answers run: {run.newly_graded}. Copies, and answers with a stored result, need no run."
+    )
     print_summary(summary, out)
     return int(any(grade.status in ("grader_error", "stale") for grade in summary.grades))
 

@@ -46,7 +46,7 @@ def handout(options: Options) -> int:
     from autograder.authoring.handout import write_handout
 
     archive = write_handout(*_built_selection(options), options.out)
-    print(f"Wrote {options.out} and {archive}.")
+    print(f"Wrote {options.out}, and {archive.name} beside it.")
     return 0
 
 

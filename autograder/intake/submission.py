@@ -30,6 +30,10 @@ class Submission:
     # The name under which the LMS takes the feedback back.
     return_as: str = ""
 
+    @property
+    def label(self) -> str:
+        return f"{self.id} ({self.name})" if self.name else self.id
+
     def upload_for(self, assignment: str) -> Upload | None:
         return self.uploads.get(assignment) or self.uploads.get(ANY_ASSIGNMENT)
 

@@ -4,6 +4,7 @@ import copy
 import json
 import re
 import uuid
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +34,8 @@ class NbgraderBook:
 
     def __init__(self, root: Path, link: Link, assignments: Collection[str]) -> None:
         self._root = root
+        # SQLAlchemy's remarks on nbgrader's own code read as if a grade had not been saved.
+        warnings.filterwarnings("ignore", module=r"nbgrader\.api")
         folders = _directories(root.resolve())
         self._book = Gradebook(folders.db_url, folders.course_id or "default_course")
         self._exercises = {grade_id(e): e for names in link.assignments.values() for e in names}

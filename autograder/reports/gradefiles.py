@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,14 @@ def write_grade_files(summary: ClassSummary, out: Path) -> None:
     write_whole(out / "results.json", json.dumps(results) + "\n")
     write_whole(out / "grades.csv", _as_csv(rows))
     write_whole(out / "grades.xlsx", _as_xlsx(rows))
+
+
+def reported_exercises(out: Path) -> list[str]:
+    """The exercises in an earlier run's grades.csv, if there is one."""
+    with suppress(OSError), (out / "grades.csv").open(encoding="utf-8", errors="replace") as table:
+        headings = table.readline().split(",")
+        return headings[1 : headings.index("total")] if "total" in headings else []
+    return []
 
 
 def _row(grade: StudentGrade) -> list[Cell]:

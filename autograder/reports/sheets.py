@@ -64,7 +64,9 @@ class Sheet:
         pieces, copied = [], 0
         owners = _owners(self._lines, grades)
         for line, grade in zip(self._lines, owners, strict=True):
-            if grade is None or grade.status == "no_submission":
+            if grade and grade.status == "no_submission":
+                continue  # the roster has flagged them already
+            if grade is None:
                 notes.append(f"{line.where}: {line.name or line.ids[0]} handed in nothing.")
             elif grade.total is None or line.grade.text.upper() == "EX":
                 cause = "has no grade yet" if grade.total is None else "is excused"

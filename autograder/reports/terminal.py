@@ -31,18 +31,29 @@ def _printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
 
 
+def _table(summary: ClassSummary) -> Table:
+    # Without these, a late student's row would seem not to add up.
+    extras = [
+        name
+        for name in ("written", "override", "penalty")
+        if any(getattr(grade, name) for grade in summary.grades)
+    ]
+    table = Table("student", box=None, pad_edge=False)
+    for name in (*(exercise.name for exercise in summary.exercises), *extras, "total"):
+        table.add_column(name.replace("_", "\n"), justify="right")
+    table.add_column("status")
+    for grade in summary.grades:
+        points = [shown(own.points) or "?" for own in grade.exercises.values()]
+        points += [shown(getattr(grade, name) or None) for name in extras]
+        total = f"{shown(grade.total) or '?'}/{shown(grade.possible)}"
+        table.add_row(_printable(grade.submission.label), *points, total, grade.status)
+    return table
+
+
 def print_summary(summary: ClassSummary, out: Path) -> None:
     if len(summary.grades) <= MAX_ROWS:
-        table = Table("student", box=None, pad_edge=False)
-        for name in (*(exercise.name for exercise in summary.exercises), "total"):
-            table.add_column(name.replace("_", "\n"), justify="right")
-        table.add_column("status")
-        for grade in summary.grades:
-            points = [shown(own.points) or "?" for own in grade.exercises.values()]
-            total = f"{shown(grade.total) or '?'}/{shown(grade.possible)}"
-            table.add_row(_printable(grade.submission.id), *points, total, grade.status)
-        Console(markup=False, highlight=False, emoji=False, width=400).print(table)
-    notices = [*summary.warnings, *(f"{g.submission.id}: {g.flags[0]}" for g in summary.flagged)]
+        Console(markup=False, highlight=False, emoji=False, width=400).print(_table(summary))
+    notices = [*summary.warnings, *(f"{g.submission.label}: {g.flags[0]}" for g in summary.flagged)]
     for notice in notices[:MAX_NOTICES]:
         print(f"Needs a person: {_printable(notice)}")
     if notices[MAX_NOTICES:]:
