@@ -1,5 +1,6 @@
 """python -m bench [PART ...], where the parts are student, class, large and search."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,8 @@ PARTS = ("student", "class", "large", "search")
 parts = set(sys.argv[1:] or PARTS)
 if not parts <= set(PARTS):
     raise SystemExit(__doc__)
+# nbgrader looks for `alembic` and its kernel on PATH.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 course = Course.find(Path(__file__).parent)
 with tempfile.TemporaryDirectory() as scratch:
     if "student" in parts:

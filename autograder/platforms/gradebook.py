@@ -37,6 +37,11 @@ class NbgraderBook:
         # SQLAlchemy's remarks on nbgrader's own code read as if a grade had not been saved.
         warnings.filterwarnings("ignore", module=r"nbgrader\.api")
         folders = _directories(root.resolve())
+        file = folders.db_url.removeprefix("sqlite:///")
+        if file != folders.db_url and not Path(file).is_file():
+            raise KitError(
+                f"{root} has no gradebook. First run there: nbgrader generate_assignment"
+            )
         self._book = Gradebook(folders.db_url, folders.course_id or "default_course")
         self._exercises = {grade_id(e): e for names in link.assignments.values() for e in names}
         self._records: dict[str, Any] = {}
