@@ -23,6 +23,8 @@ class Translator(nn.Module):
 
     def __init__(self, kind: str, source_size: int, target_size: int, yours: Any) -> None:
         super().__init__()
+        if kind not in KINDS:
+            raise ValueError(f"No model is called {kind!r}. Known: {', '.join(KINDS)}.")
         self.kind, self.yours = kind, yours
         self.source_embedding = nn.Embedding(source_size, EMBEDDING)
         self.target_embedding = nn.Embedding(target_size, EMBEDDING)

@@ -1,6 +1,5 @@
 """What a case can watch besides the result: gradients, and changes to the arguments."""
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,10 +18,6 @@ def call_watching(function: Function, args: Sequence[Any], names: Sequence[str],
     if watch == "arguments":
         return _leaving_arguments(function, args, names)
     return function(*args)
-
-
-def parameter_names(function: Function) -> list[str]:
-    return list(inspect.signature(function).parameters)
 
 
 def _leaving_arguments(function: Function, args: Sequence[Any], names: Sequence[str]) -> Any:

@@ -2,7 +2,6 @@ from autograder.checks import Mistake
 
 RANK = "return logp if score is None else score(logp, len(tokens))"
 ROUNDS = "for _ in range(max_len):"
-EACH = "for tokens, logp, own_state in beam:"
 CARRY = "candidates.append((tokens, logp, own_state))"
 ADVANCE = "log_probs, next_state = step(torch.tensor([last]), own_state)"
 CHILDREN = "enumerate(log_probs[0].tolist())"
