@@ -163,7 +163,7 @@ for kind, own in outputs.items():
     heights = [bleu([own[i] for i in group], [test[i] for i in group]) for group in groups]
     axes.plot(centres, heights, marker="o", label=kind)
 axes.set(xlabel="mean source length (tokens)", ylabel="test BLEU, beam 5", ylim=(0, None))
-axes.legend()
+axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 lab.save(figure, "translator")
 
 # %% [markdown] question="independent" points=2
