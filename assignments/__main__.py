@@ -1,9 +1,6 @@
-"""`python assignments --help` lists the commands: check, watch, hint, reset and pack."""
+"""`python assignments --help` lists the commands. Written by the kit."""
 
-from selfcheck import ROOT, find_kit
+from selfcheck import ROOT, api
 
 if __name__ == "__main__":
-    find_kit()
-    from autograder.student.commands import main
-
-    raise SystemExit(main(ROOT))
+    raise SystemExit(api.main(ROOT))

@@ -1,12 +1,8 @@
-"""Connects `pytest` to the public checks. Grading never uses this file."""
+"""Connects `pytest` to the public checks. Written by the kit."""
 
 import pytest
-from selfcheck import ROOT, find_kit
-
-find_kit()
+from selfcheck import ROOT, api
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from autograder.student.plugin import SelfCheckPlugin
-
-    config.pluginmanager.register(SelfCheckPlugin(ROOT))
+    api.add_public_checks(ROOT, config.pluginmanager)

@@ -17,7 +17,7 @@ from autograder.core.files import write_whole
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import settled_torch
 from autograder.course.layout import Course
-from autograder.platforms.notebooks import marked
+from autograder.platforms.nbgrader.notebooks import marked
 from bench.measure import S2S, Cost, measure, report
 
 CLASS, LARGE_CLASS = 300, 3000

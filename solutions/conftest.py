@@ -1,3 +1,7 @@
-"""Lets `pytest solutions --answers DIR` run the hidden checks on one student's files."""
+"""Lets `pytest solutions --answers DIR` run the hidden checks. Written by the kit."""
 
-from autograder.grading.byhand import *  # noqa: F403
+from autograder import api
+
+
+def pytest_addoption(pluginmanager: object) -> None:
+    api.add_hidden_checks(pluginmanager)

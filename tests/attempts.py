@@ -16,8 +16,8 @@ import autograder
 from autograder.core.answer import Answer
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
-from autograder.running.protection import Protection
-from autograder.running.workers import _clean_environment
+from autograder.sandbox.confinement.protection import Protection
+from autograder.sandbox.workers import _clean_environment
 
 ACTS = {
     "read_solutions": "open({reference!r}).read()",

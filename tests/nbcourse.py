@@ -12,7 +12,7 @@ from tests.support import rows, run, s2s, wait_for, write
 
 
 class NbCourse:
-    def __init__(self, folder, course, *release_options):
+    def __init__(self, folder, course, *release_options, release=True):
         self.folder, self.course, self.root = folder, course, folder / "cs5"
         self.environment = os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -26,7 +26,8 @@ class NbCourse:
             folder,
             {"config/nbgrader_config.py": settings + "c.CourseDirectory.course_id = 'cs5'\n"},
         )
-        self.release(*release_options)
+        if release:
+            self.release(*release_options)
 
     def release(self, *options, code=0):
         return s2s("release", self.root, *options, cwd=self.course, code=code)

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
-from autograder.classroom.policy import OVERRIDE_COLUMNS
-from autograder.classroom.tables import read_table
-from autograder.classroom.typed import read_number, read_time
 from autograder.core.errors import KitError
+from autograder.gradebook.parsing import read_number, read_time
+from autograder.gradebook.policy import OVERRIDE_COLUMNS
+from autograder.gradebook.tables import read_table
 from tests.support import (
     PORTABLE,
     copy_course,
@@ -109,7 +109,7 @@ def test_both_pages_in_a_browser(root, page):
         "boom()",
     ):
         assert words in text
-    assert page.locator(".code .keyword").count() > 5
+    assert page.locator(".code .k").count() > 5
     page.set_viewport_size({"width": 360, "height": 700})
     for _ in ("the student's page", "the report"):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -203,7 +203,7 @@ def test_a_mistake_in_a_table_is_named(root, flag, content, message):
     ],
 )
 def test_tables_are_read_as_spreadsheets_save_them(tmp_path, text):
-    [row] = read_table(write(tmp_path, {"t": text}) / "t", OVERRIDE_COLUMNS, OVERRIDE_COLUMNS)
+    [row] = read_table(write(tmp_path, {"t": text}) / "t", OVERRIDE_COLUMNS, ["student points"], [])
     assert (row["student"], read_number(row["points"]), row["reason"]) == ("007", 7.5, "a, b")
 
 
@@ -224,3 +224,14 @@ def test_times_as_people_type_them(text):
 def test_a_doubtful_time_is_refused(text):
     with pytest.raises(KitError, match=re.escape(text)):
         read_time(text, NEW_YORK)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "warned"), [("cp1250", True), ("utf-16", False), ("utf-8", False)]
+)
+def test_a_table_that_is_not_unicode_gets_a_warning(tmp_path, encoding, warned):
+    path, warnings = write(tmp_path, {"t": "id,name\n1,Łukasz Wałęsa\n".encode(encoding)}) / "t", []
+    [row] = read_table(path, {"name": ["name"]}, ["name"], warnings)
+    assert (
+        row["name"] == "Łukasz Wałęsa" and ["1250" in text for text in warnings] == [True] * warned
+    )

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from autograder.core.errors import KitError
-from autograder.running import protection
+from autograder.sandbox.confinement import protection
 from tests.attempts import ACTS
 from tests.support import ROOT, copy_course, linux_only, run
 

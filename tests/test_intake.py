@@ -8,10 +8,10 @@ import zipfile
 import pytest
 
 from autograder.core.errors import KitError
-from autograder.intake.answers import StudentFiles
-from autograder.intake.lms import canvas_name
-from autograder.intake.sources import read_source
-from autograder.intake.tree import list_folder
+from autograder.platforms.canvas import canvas_name
+from autograder.platforms.recognise import read_source
+from autograder.submissions.answers import StudentFiles
+from autograder.submissions.archives import list_folder
 from tests.support import COURSE, grade, mistaken, notebook, reference, stub, write, zip_of
 
 RIGHT, STUB = reference("length_norm"), stub("length_norm")

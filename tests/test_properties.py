@@ -11,8 +11,6 @@ from pathlib import Path, PurePosixPath
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.classroom.tables import tidy
-from autograder.classroom.typed import read_time
 from autograder.core.cases import Observation, Outcome
 from autograder.core.compare import first_difference
 from autograder.core.errors import KitError
@@ -20,10 +18,11 @@ from autograder.core.notebook import Notebook, code_cells
 from autograder.core.source import as_source
 from autograder.core.values import decode, encode
 from autograder.course.markers import BEGIN, END, make_stub
-from autograder.intake import lms
-from autograder.intake.tree import File
-from autograder.reports.sheets import _split
-from autograder.running.wire import Replies, frame, read_reply
+from autograder.gradebook.parsing import read_time
+from autograder.platforms import blackboard, canvas, moodle
+from autograder.reports.sheets import _with_cell
+from autograder.sandbox.wire import Replies, frame, read_reply
+from autograder.submissions.archives import File
 
 KEYS = st.sampled_from(
     [
@@ -114,7 +113,7 @@ def test_any_json_is_a_notebook_or_a_clear_error(data):
 
 @given(NAMES, IDS, IDS, NAMES, st.booleans())
 def test_a_canvas_name_is_read_back_given_a_roster(name, user, attachment, filename, late):
-    read = lms.canvas_name(f"{name}_{'LATE_' * late}{user}_{attachment}_{filename}", {user})
+    read = canvas.canvas_name(f"{name}_{'LATE_' * late}{user}_{attachment}_{filename}", {user})
     assert (read.user, read.attachment, read.filename) == (user, int(attachment), filename)
     assert read.late or not late
 
@@ -122,7 +121,7 @@ def test_a_canvas_name_is_read_back_given_a_roster(name, user, attachment, filen
 @given(NAMES, IDS, st.sampled_from(["/", "_/", "_"]))
 def test_a_moodle_name_is_read_back(name, participant, joint):
     path = PurePosixPath(f"{name}_{participant}_assignsubmission_file{joint}a_1_b.py")
-    [student] = lms.read_moodle([File(path, 0, bytes)]).submissions
+    [student] = moodle.read_download([File(path, 0, bytes)]).submissions
     assert (student.id, student.name, str(student.upload.files[0].path)) == (
         participant,
         name,
@@ -151,7 +150,12 @@ PIECES = st.sampled_from(
 def test_every_name_in_a_download_is_someones_or_a_stray(names):
     files = [File(PurePosixPath(name.lstrip("/")), 0, bytes) for name in names]
     for intake in filter(
-        None, (lms.read_canvas(files, ()), lms.read_moodle(files), lms.read_blackboard(files))
+        None,
+        (
+            canvas.read_download(files, ()),
+            moodle.read_download(files),
+            blackboard.read_download(files),
+        ),
     ):
         assert intake.submissions and all(student.id for student in intake.submissions)
         assert set(intake.strays) <= {file.path.parts[0] for file in files}
@@ -166,7 +170,9 @@ def test_every_name_in_a_download_is_someones_or_a_stray(names):
 def test_any_reply_can_be_compared_and_described(body, expected):
     seen = read_reply(body, detailed=True)
     assert seen.outcome in list(Outcome) and seen.describe() and as_source(seen.value)
-    assert seen.matches(Observation(Outcome.RETURNED, encode(expected))) in (True, False)
+    assert seen.matches(seen)
+    if seen.matches(Observation(Outcome.RETURNED, encode(expected))):
+        assert seen.outcome == Outcome.RETURNED and (seen.value is None) == (expected is None)
 
 
 @given(st.lists(st.tuples(st.binary(max_size=300), VALUES), max_size=4), st.integers(1, 50))
@@ -189,12 +195,13 @@ def test_a_value_can_be_stored_and_pasted_back(value):
     assert eval(compile(ast.parse(as_source(data), mode="eval"), "", "eval")) == value
 
 
-@given(st.lists(st.lists(st.text(',;"\n\r a李'), min_size=2, max_size=4), min_size=1, max_size=4))
-def test_sheet_cells_agree_with_the_csv_module(table):
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(table)
-    *found, last = [[cell.text for cell in row] for row in _split(buffer.getvalue(), ",")]
-    assert (found, last) == ([[tidy(cell) for cell in row] for row in table], [""])
+@given(st.lists(st.text(',;"\n\ra李'), min_size=2, max_size=4), st.integers(0, 3), st.booleans())
+def test_filling_a_cell_changes_no_other(row, column, quote_all):
+    buffer, column = io.StringIO(), column % len(row)
+    csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerow(row)
+    filled = _with_cell(buffer.getvalue(), ",", column, "7,5")
+    row[column] = "7,5"
+    assert list(csv.reader(io.StringIO(filled, newline=""))) == [row] and filled.endswith("\r\n")
 
 
 @given(st.text("0123456789-/:. TZ+apm", max_size=16))

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.support import CORE, edit, mistaken, reference, run, s2s, stub, write
+from tests.support import CORE, edit, mistaken, reference, run, s2s, stub, wait_for, write
 
 PYTEST = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
 
@@ -127,11 +127,12 @@ def test_pack_takes_helpers_and_warns(handout):
 
 def test_watch_checks_again_on_a_save(handout):
     command = [sys.executable, "assignments", "watch", "length_norm"]
-    with subprocess.Popen(command, cwd=handout, stdout=subprocess.PIPE, text=True) as watcher:
+    log = handout / "watch.log"
+    with log.open("w") as out, subprocess.Popen(command, cwd=handout, stdout=out) as watcher:
         try:
-            assert "not started" in next(line for line in watcher.stdout if "/10" in line)
+            wait_for(lambda: "not started" in log.read_text(), 120)
             answer(handout, "length_norm", reference("length_norm"))
-            assert "10/10" in next(line for line in watcher.stdout if "/10" in line)
+            wait_for(lambda: "10/10" in log.read_text(), 120)
         finally:
             watcher.kill()
 

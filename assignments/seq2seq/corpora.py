@@ -4,11 +4,13 @@ import gzip
 import hashlib
 import random
 import re
-import urllib.request
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from selfcheck import find_kit
+from torch.hub import download_url_to_file
 
 from seq2seq.tokens import UNKNOWN, Vocabulary
 
@@ -25,7 +27,7 @@ MULTI30K_FILES = {
     "val.de": "660e09eb7e1da2f856ea13ee5ad3cf6d36b3d5b0b733c857e94c5747a3dfc660",
     "val.en": "1f2a23d992769b5b3d209b0a10dd0b77c08cceb1f20dfb97ed0aafa49d107227",
 }
-MAX_DOWNLOAD_BYTES = 20 * 2**20
+MAX_TEXT_BYTES = 20 * 2**20
 _SPLITS = {
     "train": ["train"],
     "validation": ["val", "valid", "dev"],
@@ -62,14 +64,17 @@ def download_multi30k(
     """Multi30k (Elliott, Frank, Sima'an and Specia, 2016) is for non-commercial use."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, checksum in files.items():
-        path = folder / name
+        path, zipped = folder / name, folder / f"{name}.download"
         if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum:
             continue
         try:
-            with urllib.request.urlopen(f"{url}/{name}.gz", timeout=60) as response:
-                text = gzip.GzipFile(fileobj=response).read(MAX_DOWNLOAD_BYTES)
+            download_url_to_file(f"{url}/{name}.gz", str(zipped), progress=False)
+            with gzip.open(zipped) as stream:
+                text = stream.read(MAX_TEXT_BYTES)
         except (OSError, EOFError) as error:
             raise CorpusError(f"Could not download {url}/{name}.gz: {error}") from None
+        finally:
+            zipped.unlink(missing_ok=True)
         if hashlib.sha256(text).hexdigest() != checksum:
             raise CorpusError(f"{url}/{name}.gz has the wrong checksum, and was not kept.")
         path.write_bytes(text)
@@ -98,14 +103,15 @@ def _lines(folder: Path, stems: list[str], language: str) -> tuple[Path, list[st
     if path is None:
         raise CorpusError(f"{folder} has no {names[0]}.")
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    find_kit()
+    from autograder import api
+
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CorpusError(
-            f"{path} is not UTF-8 (at byte {error.start}). Save it as that."
-        ) from None
+        text = api.decode_text(data, str(path))
+    except api.KitError as error:
+        raise CorpusError(str(error)) from None
     # Not splitlines(), which also breaks at characters that occur inside sentences.
-    return path, re.split(r"\r\n|\r|\n", text.rstrip())
+    return path, text.rstrip().split("\n")
 
 
 def generated_corpus(size: int = 6000) -> Corpus:

@@ -14,7 +14,8 @@ from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.core.public import PublicChecks, as_json_lines
 from autograder.core.values import encode, rounded
-from autograder.course.layout import RULE, Course, Exercise
+from autograder.course.exercise import RULE, Exercise
+from autograder.course.layout import Course
 from autograder.course.markers import make_stub
 from autograder.grading.fingerprint import contents, digest
 
@@ -68,7 +69,7 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
         stub=make_stub(planner.source, exercise.reference),
         signatures=planner.signatures,
         rules=exercise.rules(),
-        points=exercise.worth,
+        points=exercise.rule_points,
         explanations={mistake.name: mistake.explanation for mistake in planner.mistakes},
         cases=plan.cases,
         expected=plan.expected,
@@ -89,7 +90,9 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
 
 
 def _sources(course: Course, exercise: Exercise) -> str:
-    return digest(contents(course.check_sources(exercise)), exercise.rules(), exercise.worth)[:16]
+    return digest(contents(course.check_sources(exercise)), exercise.rules(), exercise.rule_points)[
+        :16
+    ]
 
 
 def _stored(path: Path) -> dict[str, Any]:
@@ -108,9 +111,9 @@ def _alike(stored: dict[str, Any], fresh: dict[str, Any]) -> bool:
     return all(
         stored[key] == fresh[key] for key in fresh if key not in (*computed, "built_from")
     ) and not any(
-        first_difference(encode(ours), encode(theirs))
+        first_difference(encode(old), encode(new))
         for key in computed
-        for ours, theirs in [
+        for old, new in [
             (len(stored[key]), len(fresh[key])),
             *zip(stored[key], fresh[key], strict=False),
         ]
@@ -124,9 +127,9 @@ def _if_different(path: Path, content: str) -> Iterator[Change]:
 
 def _page_with_points(exercise: Exercise) -> str:
     def restate(match: re.Match[str]) -> str:
-        if match[1] not in exercise.worth:
+        if match[1] not in exercise.rule_points:
             return match[0]
-        points = round(exercise.worth[match[1]], 2)
+        points = round(exercise.rule_points[match[1]], 2)
         return f"- **{match[1]}** ({points:g} point{'s' * (points != 1)}): {match[2]}"
 
     return RULE.sub(restate, read_text(exercise.page))

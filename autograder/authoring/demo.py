@@ -6,7 +6,8 @@ from pathlib import Path
 
 from autograder.checks.plan import Planner
 from autograder.core.files import write_whole
-from autograder.course.layout import Course, Exercise
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
 from autograder.course.markers import BEGIN, END
 
 PARTLY_RIGHT = 6

@@ -1,30 +1,29 @@
 """The students' copy of a course, built from an allow-list."""
 
-import io
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import autograder
 from autograder.authoring.build import outline_text
+from autograder.authoring.kit import KIT_COURSE, PACKAGE, kit_requirements
 from autograder.authoring.labs import lab_notebook
+from autograder.authoring.leaks import require_no_leak
+from autograder.authoring.record import Record
 from autograder.core import outline, public
 from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
-from autograder.course.layout import Course, Exercise
-from autograder.course.markers import make_stub, solution_regions
+from autograder.core.files import read_text, write_whole, zipped
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
 
-_SHARED = ("README.md", "requirements.txt", "conftest.py", "selfcheck.py", "__main__.py")
+_REQUIRED = ("torch", "numpy", "pytest>", "chardet")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
-_STUDENT_SIDE = ("__init__.py", "core/*.py", "student/*.py")
-# Shorter lines, such as `return total / count`, turn up in honest text too.
-MIN_SECRET_LINE = 45
+_STUDENT_SIDE = ("__init__.py", "api.py", "core/*.py", "feedback/*.py", "student/*.py")
 
 
 def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
     """What goes in a student's `assignments/`, by relative path."""
-    paths = [course.assignments / name for name in _SHARED] + list(course.given_files())
+    paths = [course.assignments / "README.md", *course.given_files()]
     for exercise in exercises:
         paths += [exercise.public / name.format(exercise.name) for name in _PER_EXERCISE]
     files = {
@@ -32,14 +31,25 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         for path in paths
         if path.is_file()
     }
+    for shim in ("selfcheck.py", "__main__.py", "conftest.py"):
+        own = Record.read(course).is_edited(course.root, f"assignments/{shim}")
+        files[shim] = ((course.root if own else KIT_COURSE) / "assignments" / shim).read_bytes()
+    files["requirements.txt"] = _requirements(course).encode()
     files[outline.FILENAME] = outline_text(course, exercises).encode()
     # Never the stub on disk, which the instructor may have filled in.
     files |= {f"{e.name}/{e.name}.py": e.checks.stub.encode() for e in exercises}
     # Under _kit, it cannot be imported by accident in place of the installed package.
-    package = Path(autograder.__file__).parent
-    for path in sorted(path for pattern in _STUDENT_SIDE for path in package.glob(pattern)):
-        files[f"_kit/autograder/{path.relative_to(package).as_posix()}"] = path.read_bytes()
+    for path in sorted(path for pattern in _STUDENT_SIDE for path in PACKAGE.glob(pattern)):
+        files[f"_kit/autograder/{path.relative_to(PACKAGE).as_posix()}"] = path.read_bytes()
     return files
+
+
+def _requirements(course: Course) -> str:
+    """What this kit needs, then whatever the course's own requirements.txt adds."""
+    own = course.assignments / "requirements.txt"
+    added = read_text(own).splitlines() if own.is_file() else []
+    added = [line for line in added if line.strip() and not line.startswith("#")]
+    return "\n".join(dict.fromkeys([*kit_requirements(_REQUIRED), *added])) + "\n"
 
 
 def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
@@ -53,52 +63,6 @@ def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         files[name] = files.pop(f"assignments/{name}", b"")
     files["pytest.ini"] = b"[pytest]\ntestpaths = assignments\n"
     return files
-
-
-def leaks(course: Course, files: dict[str, bytes]) -> list[str]:
-    """Lines of a reference, another right answer, a hidden check or a rubric in `files`."""
-    texts = {path: " ".join(data.decode(errors="replace").split()) for path, data in files.items()}
-    secrets = [found for exercise in course.select() for found in _secret_lines(exercise)]
-    for rubric in course.solutions.glob("labs/*.md"):
-        lines = (" ".join(line.split()) for line in read_text(rubric).split("\n"))
-        secrets += [(rubric, line) for line in lines if len(line) >= MIN_SECRET_LINE]
-    return [
-        f"{path} contains a line of {origin.relative_to(course.root)}: {line}"
-        for origin, line in secrets
-        for path, text in texts.items()
-        if line in text and "_kit/" not in path
-    ]
-
-
-def _secret_lines(exercise: Exercise) -> Iterator[tuple[Path, str]]:
-    source = read_text(exercise.reference)
-    lines = source.split("\n")
-    marked = [lines[i] for region in solution_regions(source, exercise.reference) for i in region]
-    secret = {exercise.reference: marked}
-    for path in (exercise.hidden_checks, *exercise.alternatives):
-        secret[path] = read_text(path).split("\n")
-    stub = " ".join(make_stub(source, exercise.reference).split())
-    for path, candidates in secret.items():
-        for line in (" ".join(line.split()) for line in candidates):
-            plumbing = line.startswith(("import ", "from ", "def ")) or line in stub
-            if len(line) >= MIN_SECRET_LINE and not plumbing:
-                yield path, line
-
-
-def require_no_leak(course: Course, files: dict[str, bytes]) -> None:
-    if found := leaks(course, files):
-        raise KitError("\n".join(["Nothing was written, as it would give away a secret:", *found]))
-
-
-def zipped(files: dict[str, bytes], executable: Sequence[str] = ()) -> bytes:
-    """The same bytes for the same files."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path, data in sorted(files.items()):
-            entry = zipfile.ZipInfo(path)
-            entry.external_attr = (0o100755 if path in executable else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def write_handout(course: Course, exercises: Sequence[Exercise], out: Path) -> Path:

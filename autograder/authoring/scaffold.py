@@ -2,18 +2,17 @@
 
 import re
 import secrets
-import shutil
 from pathlib import Path
 
-import autograder
 from autograder.authoring.build import apply, pending_changes
+from autograder.authoring.kit import KIT_COURSE
+from autograder.authoring.record import Record, course_files
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
-from autograder.course.layout import SETTINGS, Course
-from autograder.course.settings import LABEL, check_name
+from autograder.course.layout import Course
+from autograder.course.settings import LABEL, SETTINGS, check_name
 
 TEMPLATES = Path(__file__).with_name("templates")
-_NOT_COURSE = shutil.ignore_patterns("__pycache__", ".*", "results", "*.bak")
 _ENTRY = """
 [exercises.{name}]
 assignment = "{assignment}"
@@ -24,19 +23,17 @@ criteria = {{ values = 7, errors = 3 }}
 
 def init_course(target: Path) -> None:
     """A copy of the course that comes with the kit, with a seed of its own."""
-    package = Path(autograder.__file__).parent
-    origin = Course.find(package / "bundled" if (package / "bundled").is_dir() else package)
+    origin = Course.find(KIT_COURSE)
     if target.is_file() or any((target / part).exists() for part in ("assignments", "solutions")):
         raise KitError(f"{target} is a file, or holds a course already. Name a new folder.")
-    for folder in (origin.assignments, origin.solutions):
-        shutil.copytree(
-            folder, target / folder.name, ignore=_NOT_COURSE, copy_function=shutil.copyfile
-        )
+    for name in course_files(KIT_COURSE):
+        write_whole(target / name, (KIT_COURSE / name).read_bytes())
     (target / "solutions").chmod(0o700)
     for exercise in origin.select():
         write_whole(target / exercise.stub.relative_to(origin.root), exercise.checks.stub)
     seed = f"seed = {secrets.randbelow(10**12)}"
     write_whole(target / SETTINGS, re.sub(r"(?m)^seed = .*", seed, read_text(target / SETTINGS)))
+    Record.of(target).write(target)
 
 
 def new_exercise(course: Course, name: str, assignment: str) -> list[Path]:

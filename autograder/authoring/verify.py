@@ -4,16 +4,16 @@ import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from autograder.authoring.mutants import mutants
 from autograder.core.answer import Answer
 from autograder.core.cases import Outcome, Trial
-from autograder.core.diagnosis import diagnose
 from autograder.core.errors import KitError
 from autograder.core.files import read_text
 from autograder.core.results import ExerciseResult, Status
-from autograder.course.layout import Exercise
+from autograder.course.exercise import Exercise
+from autograder.feedback.diagnosis import diagnose
 from autograder.grading.grader import Grader
 
 MIN_SHOWN_BY_SELF_CHECK = 0.9
@@ -63,7 +63,7 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
         ("memorised", _memoriser(exercise), 0.0, MAX_MEMORISED_SHARE),
     ):
         [result] = _grade(grader, exercise, [source])
-        share = round(result.points(exercise.worth) / exercise.possible, 3)
+        share = round(result.points(exercise.rule_points) / exercise.possible, 3)
         proof.cells[column] = f"{share:.0%}"
         if not low <= share <= high or (result.status == Status.BROKEN):
             proof.problems.append(f"the {column} answer earns {share:.0%}. {_losses(result)}")
@@ -96,7 +96,8 @@ def _prove_alternatives(grader: Grader, exercise: Exercise, proof: Proof) -> Non
     for path, source, result in zip(
         exercise.alternatives, sources, _grade(grader, exercise, sources), strict=True
     ):
-        public = grader.public_trials(exercise.name, Answer(path.name, source))
+        evaluation = grader.evaluation(exercise.name, Answer(path.name, source))
+        public = evaluation.trials(grader.key(exercise.name).public, exercise.rule_points)
         if result.status != Status.PASSED:
             outcomes.append(f"the right answer {path.name} loses points. {_losses(result)}")
         elif any(trial.failed for trial in public):
@@ -140,9 +141,9 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
 
 def _prove_mutants(grader: Grader, exercise: Exercise, proof: Proof) -> None:
     planner = grader.key(exercise.name).planner
-    made = list(mutants(planner.source, exercise.reference))
-    results = _grade(grader, exercise, [mutant.source for mutant in made])
-    survivors = [m.name for m, r in zip(made, results, strict=True) if r.status == Status.PASSED]
+    made = dict(mutants(planner.source, exercise.reference))
+    results = _grade(grader, exercise, list(made.values()))
+    survivors = [m for m, r in zip(made, results, strict=True) if r.status == Status.PASSED]
     recorded = planner.equivalent_mutants
     proof.equivalent = {name: recorded[name] for name in survivors if recorded.get(name)}
     proof.cells["mutants killed"] = (
@@ -165,9 +166,3 @@ def _memoriser(exercise: Exercise) -> str:
     ]
     stored.sort(key=lambda row: row[2] != Outcome.RETURNED)
     return _MEMORISER.format(stored=json.dumps(stored), functions=list(checks.signatures))
-
-
-def merged(first: Proof, later: Proof, seed: int) -> Proof:
-    """Add another seed's problems to the first seed's row."""
-    fresh = [f"with seed {seed}, {text}" for text in later.problems if text not in first.problems]
-    return replace(first, problems=[*first.problems, *fresh])

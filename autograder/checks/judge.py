@@ -9,12 +9,13 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from autograder.core.cases import Trial
 from autograder.core.errors import KitError
-from autograder.course.layout import Exercise
+from autograder.course.exercise import Exercise
 
 _UNUSED_PLUGINS = (
     "cacheprovider", "capture", "faulthandler", "junitxml", "logging", "terminal",
@@ -46,17 +47,11 @@ class Judge:
         self._thread = threading.Thread(target=self._session.run, args=([*options, *files],))
         self._thread.daemon = True
         # Options meant for the instructor's own pytest runs must not deselect a check.
-        with _STARTING:
-            saved = {
-                k: os.environ.pop(k)
-                for k in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS")
-                if k in os.environ
-            }
-            try:
-                self._thread.start()
-                self._session.collected.result()
-            finally:
-                os.environ.update(saved)
+        with _STARTING, pytest.MonkeyPatch.context() as patch:
+            for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+                patch.delenv(name, raising=False)
+            self._thread.start()
+            self._session.collected.result()
 
     def passed(self, exercise: Exercise, trials: Sequence[Trial]) -> set[str]:
         """The criteria whose every check ran and passed. A skipped check earns nothing."""
@@ -77,12 +72,10 @@ class _Session:
     """The plugin that replaces pytest's run loop with a queue."""
 
     def __init__(self) -> None:
-        self.jobs: queue.Queue[tuple[Path, Sequence[Trial], Future[set[str]]] | None] = (
-            queue.Queue()
-        )
+        self.jobs = queue.Queue[tuple[Path, Sequence[Trial], Future[set[str]]] | None]()
         self.collected: Future[None] = Future()
         self._trials: Sequence[Trial] = ()
-        self._failed = False
+        self._reports: list[pytest.TestReport] = []
         self._bug: BaseException | None = None
         self._collection_errors: list[str] = []
 
@@ -122,30 +115,25 @@ class _Session:
         return True
 
     def _judge(self, items: list[pytest.Item], trials: Sequence[Trial]) -> set[str]:
-        verdicts: dict[str, bool] = {}
+        self._reports, self._bug = [], None
+        criteria = {item.nodeid: criterion_of(item) for item in items}
         for item in items:
-            criterion = criterion_of(item)
-            self._trials = [trial for trial in trials if trial.case.criterion == criterion]
-            self._failed, self._bug = False, None
+            self._trials = [t for t in trials if t.case.criterion == criteria[item.nodeid]]
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-            if self._bug:
-                raise self._bug
-            verdicts[criterion] = verdicts.get(criterion, True) and not self._failed
-        return {criterion for criterion, passed in verdicts.items() if passed}
+        if self._bug:
+            raise self._bug
+        return {*criteria.values()} - {criteria[r.nodeid] for r in self._reports if not r.passed}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> pytest.TestReport:
-        if call.excinfo:
-            self._failed = True
-            # Any other exception is the check's own fault, and must not cost the student.
-            if (
-                isinstance(call.excinfo.value, Exception)
-                and call.excinfo.type is not AssertionError
-            ):
-                self._bug = call.excinfo.value
-        # Nobody reads this report, and pytest's own would render a traceback.
-        failed_setup = call.excinfo and call.when == "setup"
-        outcome = "failed" if failed_setup else "passed"
-        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)  # type: ignore[arg-type]
+        """pytest's own report would render a traceback, which nobody reads."""
+        error = call.excinfo and call.excinfo.value
+        if isinstance(error, Exception) and not isinstance(error, AssertionError):
+            self._bug = error  # the check's own fault, which must not cost the student
+        ending: Any = "failed" if error else "passed", None, call.when
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, *ending)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)

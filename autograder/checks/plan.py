@@ -16,13 +16,13 @@ from typing import Any, NoReturn
 from autograder.checks.hidden import Cases, Draw
 from autograder.checks.mistakes import Mistake
 from autograder.core.answer import Answer
-from autograder.core.cases import Case, Observation, Outcome
-from autograder.core.diagnosis import Symptom
+from autograder.core.cases import Case, Observation, Outcome, Symptom
 from autograder.core.errors import KitError
 from autograder.core.files import read_text
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import Probe, settled_torch
-from autograder.course.layout import Course, Exercise
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
 from autograder.course.markers import graded_functions
 
 # How many cases a generator may offer while we look for one that shows a mistake.
@@ -36,7 +36,7 @@ class Plan:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_located_in(path: Path) -> Iterator[None]:
     """Report an error in an author's file by that file's name and line."""
     try:
         yield
@@ -53,23 +53,23 @@ class Planner:
         self.exercise = exercise
         self.source = read_text(exercise.reference)
         self.signatures = graded_functions(self.source, exercise.reference)
-        with blaming(exercise.probe):
+        with errors_located_in(exercise.probe):
             self.probe = Probe(self.signatures, exercise.probe)
-        with blaming(exercise.reference):
+        with errors_located_in(exercise.reference):
             self.reference = self._load(self.source)
         self._seen: dict[tuple[int, int], tuple[Case, Observation]] = {}
         self._generators = self._read_generators()
-        with blaming(exercise.mistakes):
+        with errors_located_in(exercise.mistakes):
             listed = runpy.run_path(str(exercise.mistakes)) if exercise.mistakes.is_file() else {}
             self.mistakes: list[Mistake] = listed.get("MISTAKES", [])
             self.equivalent_mutants: dict[str, str] = listed.get("EQUIVALENT_MUTANTS", {})
             for mistake in self.mistakes:
-                if mistake.loses not in exercise.worth:
+                if mistake.loses not in exercise.rule_points:
                     raise KitError(f"{mistake.name} loses {mistake.loses!r}, which is no criterion")
 
     @cached_property
     def _wrong_answers(self) -> list[tuple[Mistake, LoadedAnswer]]:
-        with blaming(self.exercise.mistakes):
+        with errors_located_in(self.exercise.mistakes):
             return [(m, self._load(text)) for m in self.mistakes for text in m.sources(self.source)]
 
     def plan(self, seed: str, public: bool) -> Plan:
@@ -104,7 +104,11 @@ class Planner:
         with settled_torch():
             for mistake, wrong in self._wrong_answers:
                 seen = enumerate(self._observe(wrong, case) for case in plan.cases)
-                differing = {i: got for i, got in seen if not got.matches(plan.expected[i])}
+                differing = {
+                    i: Observation(got.outcome, got.value)
+                    for i, got in seen
+                    if not got.matches(plan.expected[i])
+                }
                 symptoms.append(Symptom(mistake.name, differing))
         return symptoms
 
@@ -138,7 +142,7 @@ class Planner:
             yield from self._draw(draw, criterion)
 
     def _draw(self, draw: Draw, criterion: str) -> list[Case]:
-        with blaming(self.exercise.hidden_checks):
+        with errors_located_in(self.exercise.hidden_checks):
             cases = [
                 replace(case, criterion=criterion) for case in self._generators[criterion](draw)
             ]
@@ -152,7 +156,7 @@ class Planner:
         seen = self.probe.run(self.reference, case, detailed=public)
         # A reference may refuse bad input with ValueError. Anything else is the author's bug.
         if seen.outcome == Outcome.RETURNED or seen.matches(Observation("raised", "ValueError")):
-            return replace(seen, traceback="", printed="")
+            return Observation(seen.outcome, seen.value, stages=seen.stages)
         details = self.probe.run(self.reference, case, detailed=True).traceback or seen.value
         raise KitError(
             f"{self.exercise.reference}: {case.function} {seen.describe()} "
@@ -165,16 +169,16 @@ class Planner:
         return loaded
 
     def _read_generators(self) -> dict[str, Callable[[Draw], Cases]]:
-        with blaming(self.exercise.hidden_checks):
+        with errors_located_in(self.exercise.hidden_checks):
             names: dict[str, Any] = runpy.run_path(str(self.exercise.hidden_checks))
             found = {
                 name.removeprefix("test_"): test.cases
                 for name, test in names.items()
                 if name.startswith("test_") and hasattr(test, "cases")
             }
-            if found.keys() != self.exercise.worth.keys():
+            if found.keys() != self.exercise.rule_points.keys():
                 raise KitError(
                     f"it has hidden checks for {', '.join(found) or 'nothing'}, but course.toml "
-                    f"has the criteria {', '.join(self.exercise.worth)}"
+                    f"has the criteria {', '.join(self.exercise.rule_points)}"
                 )
-        return {criterion: found[criterion] for criterion in self.exercise.worth}
+        return {criterion: found[criterion] for criterion in self.exercise.rule_points}

@@ -1,21 +1,23 @@
 """Commands for preparing a course."""
 
-from autograder.cli.common import Commands, Options, add_command, positive, selection
+from argparse import Namespace
+
+from rich.console import Console
+from rich.table import Table
+
+from autograder.authoring.build import apply, pending_changes, require_built
+from autograder.authoring.handout import handout_files
+from autograder.authoring.labs import run_lab
+from autograder.authoring.leaks import leaks
+from autograder.authoring.scaffold import init_course, new_exercise
+from autograder.authoring.upgrade import plan_upgrade
+from autograder.authoring.verify import Proof, prove
+from autograder.cli.common import find_course, selection
+from autograder.grading.grader import Grader
+from autograder.sandbox.confinement.protection import available
 
 
-def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, build, "--check")
-    parser.add_argument("--check", action="store_true", help="change nothing; fail if out of date")
-
-    parser = add_command(commands, verify, "--mutants --seeds 3")
-    parser.add_argument("--mutants", action="store_true", help="also mutate the references")
-    meaning = "prove it on N seeds, counting up from the course's (default: 1)"
-    parser.add_argument("--seeds", metavar="N", type=positive, default=1, help=meaning)
-
-
-def build(options: Options) -> int:
-    """Regenerate the stubs and public checks from solutions/."""
-    from autograder.authoring.build import apply, pending_changes
+def build(options: Namespace) -> int:
 
     course, exercises = selection(options)
     changes = pending_changes(course, exercises)
@@ -33,16 +35,7 @@ def build(options: Options) -> int:
     return int(options.check and bool(changes))
 
 
-def verify(options: Options) -> int:
-    """Prove that right answers get full marks and wrong ones are caught."""
-    from rich.console import Console
-    from rich.table import Table
-
-    from autograder.authoring.build import require_built
-    from autograder.authoring.handout import handout_files, leaks
-    from autograder.authoring.verify import Proof, merged, prove
-    from autograder.grading.grader import Grader
-    from autograder.running.protection import available
+def verify(options: Namespace) -> int:
 
     course, exercises = selection(options)
     require_built(course, exercises)
@@ -52,11 +45,12 @@ def verify(options: Options) -> int:
     console = Console(markup=False, highlight=False, width=max(Console().width, 120))
     with console.status("") as status:
         for seed in range(first, first + options.seeds):
-            with Grader(course.with_seed(seed), exercises, protection) as grader:
+            with Grader(course.with_settings(seed=seed), exercises, protection) as grader:
                 for exercise in exercises:
                     status.update(f"Proving {exercise.name} with seed {seed}")
                     proof = prove(grader, exercise, options.mutants)
-                    proofs[exercise.name] = merged(proofs.get(exercise.name, proof), proof, seed)
+                    known = proofs.setdefault(exercise.name, proof).problems
+                    known += [f"with seed {seed}, {p}" for p in proof.problems if p not in known]
 
     table = Table("exercise", *next(iter(proofs.values())).cells, "holds", box=None)
     for name, proof in proofs.items():
@@ -74,3 +68,34 @@ def verify(options: Options) -> int:
     if not (problems or leaked):
         print(f"The proof holds on {options.seeds} seed{'s' * (options.seeds > 1)}.")
     return int(bool(problems or leaked))
+
+
+def init(options: Namespace) -> None:
+
+    init_course(options.folder)
+    print(f"Wrote the course in {options.folder}. Keep it where students cannot read it.")
+    print("Next, in that folder: s2s doctor, then s2s demo --only core")
+
+
+def upgrade(options: Namespace) -> int:
+    with plan_upgrade(find_course(options)) as plan:
+        print(plan.report)
+        if plan.needed and not options.check:
+            print(f"\nUpgraded. The earlier files and this report are in {plan.apply()}.")
+    return plan.needed and options.check
+
+
+def new(options: Namespace) -> None:
+
+    course = find_course(options)
+    for path in new_exercise(course, options.name, options.assignment):
+        print(f"Edit {path.relative_to(course.root)}")
+    print(f"Then: s2s build --only {options.name} && s2s verify --only {options.name} --mutants")
+
+
+def lab(options: Namespace) -> None:
+
+    course = find_course(options)
+    settings = {"quick": options.quick, "device": options.device, **dict(options.set or ())}
+    answers = options.answers or course.solutions
+    print(f"Wrote {run_lab(course, options.name, answers, options.out, settings)}.")

@@ -2,67 +2,41 @@
 
 import json
 import os
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.cli.common import Commands, Options, add_command, find_course, positive, selection
+from autograder.cli.common import find_course, selection
 from autograder.core.errors import KitError
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.grading.batch import Engine
+from autograder.grading.cluster import ClusterEngine
+from autograder.grading.local import LocalEngine
+from autograder.pipeline import GradingRun, InstructorFiles
+from autograder.platforms.nbgrader.cell import grade_for_cell
+from autograder.platforms.nbgrader.link import Link
+from autograder.platforms.nbgrader.submitted import is_nbgrader_course
+from autograder.reports.terminal import print_summary
+from autograder.sandbox.confinement.protection import available, required
 
 if TYPE_CHECKING:
-    from autograder.course.layout import Course, Exercise
-    from autograder.grading.engines import Engine
-    from autograder.pipeline import Gradebook, GradingRun
-
-_PAPERS = {
-    "roster": "who is in the class (default: roster.csv in the output folder)",
-    "extensions": "later due dates (default: extensions.csv in the output folder)",
-    "overrides": "points set by hand (default: overrides.csv in the output folder)",
-    "sheet": "a Canvas gradebook or Moodle worksheet; a filled-in copy is written",
-}
+    from autograder.platforms.nbgrader.gradebook import NbgraderBook
 
 
-def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, grade, "submissions.zip --only core --out grades")
-    meaning = "a folder per student, an LMS download, an nbgrader course, or one file"
-    parser.add_argument("source", metavar="SOURCE", type=Path, help=meaning)
-    meaning = "the output folder (default: grades)"
-    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("grades"), help=meaning)
-    meaning = "answers to run at once (default: two more than there are cores)"
-    parser.add_argument("--jobs", metavar="N", type=positive, help=meaning)
-    for name, meaning in _PAPERS.items():
-        parser.add_argument(f"--{name}", metavar="FILE", type=Path, help=meaning)
-    parser.add_argument("--column", metavar="HEADING", help="which column of the sheet to fill")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
-    meaning = "run learner code with no protection, as macOS and Windows must"
-    parser.add_argument("--unconfined", action="store_true", help=meaning)
+def grade(options: Namespace) -> int:
 
-    parser = add_command(commands, demo, "--only core")
-    meaning = "where to put it (default: demo)"
-    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("demo"), help=meaning)
-
-    parser = add_command(commands, cell, "EXERCISE", course=False)
-    parser.add_argument("exercise", metavar="EXERCISE")
-
-
-def grade(options: Options) -> int:
-    """Grade submissions, and write the grades, the feedback and a class report.
-
-    Run it again whenever you like: only what has changed is graded again.
-    Exits with 0 when every submission got a grade.
-    """
-    from autograder.intake.sources import is_nbgrader_course
-    from autograder.pipeline import GradingRun, Paperwork
-
-    papers = Paperwork(**{name: getattr(options, name) for name in (*_PAPERS, "column")})
+    files = InstructorFiles(*(getattr(options, field.name) for field in fields(InstructorFiles)))
     with ExitStack() as stack:
         gradebook = None
         if is_nbgrader_course(options.source):
             course, exercises, gradebook = _open_nbgrader(options, stack)
         else:
             course, exercises = selection(options)
-        run = GradingRun(course, exercises, options.source, options.out, papers)
+        run = GradingRun(course, exercises, options.source, options.out, files)
         code = _finish(run, _engine(options, course, exercises), options.out, gradebook)
     if options.sheet:
         print(f"To upload:    {run.filled_sheet}")
@@ -70,11 +44,9 @@ def grade(options: Options) -> int:
 
 
 def _open_nbgrader(
-    options: Options, stack: ExitStack
-) -> tuple["Course", list["Exercise"], "Gradebook"]:
-    from autograder.course.layout import Course
-    from autograder.platforms.gradebook import NbgraderBook
-    from autograder.platforms.link import Link
+    options: Namespace, stack: ExitStack
+) -> tuple[Course, list[Exercise], "NbgraderBook"]:
+    from autograder.platforms.nbgrader.gradebook import NbgraderBook
 
     link = Link.read(options.source)
     course = find_course(options) if options.course else Course.find(Path(link.course))
@@ -92,9 +64,7 @@ def _open_nbgrader(
     return course, course.select(names) if names else [], gradebook
 
 
-def _engine(options: Options, course: "Course", exercises: Sequence["Exercise"]) -> "Engine":
-    from autograder.grading.engines import ClusterEngine, LocalEngine
-    from autograder.running.protection import required
+def _engine(options: Namespace, course: Course, exercises: Sequence[Exercise]) -> Engine:
 
     if options.scheduler:
         return ClusterEngine(course, options.scheduler, options.unconfined)
@@ -110,9 +80,8 @@ def _default_jobs() -> int:
 
 
 def _finish(
-    run: "GradingRun", engine: "Engine", out: Path, gradebook: "Gradebook | None" = None
+    run: GradingRun, engine: Engine, out: Path, gradebook: "NbgraderBook | None" = None
 ) -> int:
-    from autograder.reports.terminal import print_summary
 
     count = len(run.intake.submissions)
     print(f"Found {count} submission{'s' * (count != 1)} ({run.intake.kind}).")
@@ -125,12 +94,8 @@ def _finish(
     return int(any(grade.status in ("grader_error", "stale") for grade in summary.grades))
 
 
-def demo(options: Options) -> int:
-    """Generate a small example class, and grade it."""
+def demo(options: Namespace) -> int:
     from autograder.authoring.demo import write_example_class
-    from autograder.grading.engines import LocalEngine
-    from autograder.pipeline import GradingRun, Paperwork
-    from autograder.running.protection import available
 
     course, exercises = selection(options)
     source, out = options.out / "submissions", options.out / "grades"
@@ -138,12 +103,9 @@ def demo(options: Options) -> int:
     print(f"Generated a class in {source}. One answer hangs, so a time limit will run out.")
     # The answers are the course's own code, so they may run even where nothing confines them.
     engine = LocalEngine(course, exercises, available(), [source, out], _default_jobs())
-    return _finish(GradingRun(course, exercises, source, out, Paperwork()), engine, out)
+    return _finish(GradingRun(course, exercises, source, out, InstructorFiles()), engine, out)
 
 
-def cell(options: Options) -> int:
-    """Print one exercise's points and feedback as JSON. nbgrader's grade cells call this."""
-    from autograder.platforms.alone import grade_for_cell
+def cell(options: Namespace) -> None:
 
     print(json.dumps(grade_for_cell(options.exercise, Path.cwd())))
-    return 0

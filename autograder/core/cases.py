@@ -51,12 +51,19 @@ class Observation:
     traceback: str = ""
     printed: str = ""
     stages: dict[str, Plain] = field(default_factory=dict)
+    # The answer's own lines in the traceback, innermost last.
+    lines: list[int] = field(default_factory=list)
+    by_chance: bool = False
 
     def matches(self, expected: "Observation") -> bool:
         return self.outcome == expected.outcome and not first_difference(self.value, expected.value)
 
     def as_data(self) -> dict[str, Plain]:
         return {key: part for key, part in vars(self).items() if part or key == "value"}
+
+    @property
+    def fatal(self) -> bool:
+        return self.outcome == Outcome.STOPPED and self.value in FATAL
 
     def describe(self) -> str:
         """Finish the sentence "Your function ...", with nothing of the case in it."""
@@ -71,7 +78,8 @@ class Observation:
         return "returned a wrong result"
 
 
-OWN_RANDOMNESS = "gives results that depend on random numbers of its own"
+# After one of these, the rest of the criterion's cases are skipped.
+FATAL = ("time", "idle", "crash", "memory")
 SKIPPED = Observation(Outcome.SKIPPED)
 
 
@@ -90,3 +98,11 @@ class Trial:
     @property
     def failed(self) -> bool:
         return self.got.outcome != Outcome.SKIPPED and not self.got.matches(self.expected)
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """What one form of a known mistake does on the cases that it gets wrong, by index."""
+
+    mistake: str
+    wrong: dict[int, Observation]

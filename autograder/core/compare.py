@@ -43,30 +43,30 @@ def _tensors(got: Plain, expected: Plain, where: str) -> str | None:
         return f"{where} has the wrong shape: expected {shape}, got {tuple(got['shape'])}"
     if got["dtype"] != expected["dtype"]:
         return f"{where} has the wrong dtype: expected {expected['dtype']}, got {got['dtype']}"
-    for offset, (ours, theirs) in enumerate(zip(got["tensor"], expected["tensor"], strict=True)):
-        if ours != theirs and not _close(ours, theirs, TENSOR_TOLERANCE):
+    for offset, (actual, wanted) in enumerate(zip(got["tensor"], expected["tensor"], strict=True)):
+        if actual != wanted and not _close(actual, wanted, TENSOR_TOLERANCE):
             index = [offset // math.prod(shape[i + 1 :]) % size for i, size in enumerate(shape)]
-            return f"{where}{index or ''}: expected {_short(theirs)}, got {_short(ours)}"
+            return f"{where}{index or ''}: expected {_short(wanted)}, got {_short(actual)}"
     return None
 
 
 def _sequences(got: list[Plain], expected: list[Plain], where: str) -> str | None:
     if len(got) != len(expected):
         return f"{where} has the wrong length: expected {len(expected)}, got {len(got)}"
-    for index, (ours, theirs) in enumerate(zip(got, expected, strict=True)):
-        if difference := first_difference(ours, theirs, f"{where}[{index}]"):
+    for index, (actual, wanted) in enumerate(zip(got, expected, strict=True)):
+        if difference := first_difference(actual, wanted, f"{where}[{index}]"):
             return difference
     return None
 
 
 def _dicts(got: list[Plain], expected: list[Plain], where: str) -> str | None:
-    for key, theirs in expected:
+    for key, wanted in expected:
         found = [value for other, value in got if first_difference(other, key) is None]
         if not found:
             return f"{where} lacks the key {_short(key)}"
         # A probe names what it saw with the keys of its outermost dict.
         label = key if where == "result" and isinstance(key, str) else f"{where}[{_short(key)}]"
-        if difference := first_difference(found[0], theirs, label):
+        if difference := first_difference(found[0], wanted, label):
             return difference
     if len(got) != len(expected):
         return f"{where} has the wrong number of keys: expected {len(expected)}, got {len(got)}"

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from autograder.core.answer import names_bound
+from autograder.core.syntax import names_bound
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)

@@ -3,38 +3,32 @@
 import io
 import json
 import os
+import re
 import sys
 import uuid
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from autograder.core.errors import KitError
 
 
-def encoding_of(data: bytes, name: str) -> str:
-    """A codec that reads these bytes, keeping any byte order mark as a character."""
-    try:
-        if "\0" not in data.decode("utf-8"):
-            return "utf-8"
-    except UnicodeDecodeError:
-        pass
-    from charset_normalizer import from_bytes
+def decode(data: bytes, name: str, among: Sequence[str] | None = None) -> tuple[str, str]:
+    """The text, and the codec that gave it. This is the only place where bytes become text."""
+    import chardet
 
-    matches = from_bytes(data)
-    if (best := matches.best()) is None:
-        raise KitError(f"{name} is not a text file. Save it as UTF-8 text.")
-    if best.encoding == "utf_16":
-        return "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
-    # A few accents fit many code pages equally well. Windows' Western one is the likeliest.
-    fitting = [m for m in matches if m.chaos <= best.chaos + 0.05 and not best.multi_byte_usage]
-    western = any("cp1252" in match.could_be_from_charset for match in fitting)
-    return "cp1252" if western else best.encoding
+    era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, include_encodings=among, max_bytes=len(data) + 1)
+    try:
+        return data.decode(encoding := found["encoding"] or "utf-8"), encoding.lower()
+    except UnicodeError:
+        raise KitError(f"{name} is not a text file. Save it as UTF-8 text.") from None
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """Text with plain newlines, from any common encoding."""
-    text = data.decode(encoding_of(data, name)).lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with plain newlines."""
+    return re.sub(r"\r\n?", "\n", decode(data, name)[0].lstrip("\ufeff"))
 
 
 def read_text(path: Path) -> str:
@@ -45,7 +39,7 @@ def read_text(path: Path) -> str:
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    """A JSON file of ours, which must be in the format that this release knows."""
+    """The rest of a JSON file of ours, whose version must be the one that this release knows."""
     try:
         data = json.loads(read_text(path))
     except ValueError as error:
@@ -53,7 +47,7 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
     found = data.get("version") if isinstance(data, dict) else None
     if found != version:
         raise KitError(f"{path} is in format {found}, and this release reads format {version}.")
-    return dict(data)
+    return {key: value for key, value in data.items() if key != "version"}
 
 
 def print_any_text() -> None:
@@ -73,3 +67,14 @@ def write_whole(path: Path, content: str | bytes) -> None:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def zipped(files: dict[str, bytes], executable: Sequence[str] = ()) -> bytes:
+    """The same bytes for the same files."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = (0o100755 if path in executable else 0o100644) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

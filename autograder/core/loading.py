@@ -11,8 +11,9 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
-from autograder.core.answer import Answer, parse
+from autograder.core.answer import Answer
 from autograder.core.definitions import definitions
+from autograder.core.syntax import parse
 
 
 class AskedForInput(BaseException):
@@ -53,8 +54,8 @@ class LoadedAnswer:
             return text[: self._output_limit] + "\n[output cut short]"
         return text
 
-    def own_traceback(self, error: BaseException) -> str:
-        """A traceback of the student's own frames."""
+    def own_traceback(self, error: BaseException) -> tuple[str, list[int]]:
+        """A traceback of the student's own frames, and their line numbers."""
         frames = [
             traceback.FrameSummary(PurePath(f.filename).name, f.lineno, f.name, line=f.line)
             for f in traceback.extract_tb(error.__traceback__)
@@ -63,7 +64,8 @@ class LoadedAnswer:
         if isinstance(error, SyntaxError) and error.filename:
             error.filename = PurePath(error.filename).name
         ending = "".join(traceback.format_exception_only(error))[:1500]
-        return ("".join(traceback.format_list(frames[-8:])) + ending).rstrip()
+        text = "".join(traceback.format_list(frames[-8:])) + ending
+        return text.rstrip(), [frame.lineno or 0 for frame in frames[-8:]]
 
     def _new_module(self, name: str, filename: str) -> ModuleType:
         module = ModuleType(f"_answer_{name.replace('.', '_')}")

@@ -11,9 +11,9 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from autograder.core.answer import parse, unwritten
 from autograder.core.definitions import definitions
 from autograder.core.errors import KitError
+from autograder.core.syntax import parse, unwritten
 
 _MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
 MAX_MAGICS = 200

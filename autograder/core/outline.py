@@ -11,6 +11,7 @@ FILENAME = "course.json"
 VERSION = 1
 # After one call has timed out, later calls get this share of the limit.
 SHARE_AFTER_TIMEOUT = 0.25
+LOAD_FACTOR = 3  # imports are slow
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,7 @@ class Outline:
 
     @classmethod
     def read(cls, folder: Path) -> "Outline":
-        data = read_versioned(folder / FILENAME, VERSION)
-        del data["version"]
-        return cls(**data)
+        return cls(**read_versioned(folder / FILENAME, VERSION))
 
     def as_data(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}

@@ -16,16 +16,20 @@ from typing import Any
 import numpy
 import torch
 
-from autograder.core.cases import OWN_RANDOMNESS, Case, Observation, Outcome, stopped
+from autograder.core.cases import Case, Observation, Outcome, stopped
 from autograder.core.compare import first_difference
 from autograder.core.errors import RuleBroken
+from autograder.core.inspection import Function, call_watching
 from autograder.core.loading import AskedForInput, LoadedAnswer
 from autograder.core.values import Plain, TooLarge, decode, encode
-from autograder.core.watches import Function, call_watching
 
 
 class OutOfTime(BaseException):
-    """Raised inside an answer by the self-check's watchdog."""
+    """Raised inside an answer that has used up its time."""
+
+
+class _OwnRandomness(RuleBroken):
+    pass
 
 
 @contextmanager
@@ -91,7 +95,7 @@ class Probe:
         # Drawing random numbers is harmless unless the result depends on them.
         for seed in (1, 2) if drew else ():
             if first_difference(self._seeded(function, case, seed)[0], result):
-                raise RuleBroken(OWN_RANDOMNESS)
+                raise _OwnRandomness("gives results that depend on random numbers of its own")
         return result
 
     def _seeded(self, function: Function, case: Case, seed: int) -> tuple[Plain, bool]:
@@ -121,10 +125,10 @@ class Probe:
             seen = _classify(error)
             if detailed and seen.outcome in (Outcome.RAISED, Outcome.STOPPED):
                 self.last_error = error
-                text = answer.own_traceback(error)
+                text, lines = answer.own_traceback(error)
                 if seen.outcome == Outcome.STOPPED:  # the last line would name a class of ours
                     text = text.rpartition("\n")[0]
-                seen = replace(seen, traceback=text)
+                seen = replace(seen, traceback=text, lines=lines)
             return seen
         finally:
             # One answer's global settings must not reach the next.
@@ -144,7 +148,9 @@ _STOPPING = {
 
 def _classify(error: BaseException) -> Observation:
     if isinstance(error, RuleBroken):
-        return Observation(Outcome.BROKE_RULE, str(error))
+        return Observation(
+            Outcome.BROKE_RULE, str(error), by_chance=isinstance(error, _OwnRandomness)
+        )
     if type(error) is NotImplementedError and not error.args:
         return Observation(Outcome.NOT_STARTED)
     for kind, reason in _STOPPING.items():

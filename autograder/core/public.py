@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.core.cases import Case, Observation
-from autograder.core.diagnosis import Symptom
+from autograder.core.cases import Case, Observation, Symptom
 from autograder.core.files import read_versioned
 
 FILENAME = "checks.json"
@@ -29,7 +28,6 @@ class PublicChecks:
     @classmethod
     def read(cls, folder: Path) -> "PublicChecks":
         data = read_versioned(folder / FILENAME, VERSION)
-        del data["version"]
         data["cases"] = [Case(**case) for case in data["cases"]]
         data["expected"] = [Observation(**seen) for seen in data["expected"]]
         data["symptoms"] = [

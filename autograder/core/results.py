@@ -1,6 +1,6 @@
 """The one record of how an answer did. Points are applied later, from course.toml."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -54,11 +54,8 @@ class ExerciseResult:
     def mistakes(self) -> list[str]:
         return list(dict.fromkeys(name for c in self.criteria for name in c.mistakes))
 
-    def points(self, worth: dict[str, float]) -> float:
-        return round(sum(worth.get(c.name, 0.0) for c in self.criteria if c.passed), 4)
-
-    def as_data(self) -> dict[str, Any]:
-        return asdict(self)
+    def points(self, rule_points: dict[str, float]) -> float:
+        return round(sum(rule_points.get(c.name, 0.0) for c in self.criteria if c.passed), 4)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "ExerciseResult":

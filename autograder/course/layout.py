@@ -1,86 +1,19 @@
 """Where a course keeps things."""
 
 import difflib
-import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from autograder.core.errors import KitError
-from autograder.core.files import read_text
 from autograder.core.outline import Outline
-from autograder.core.public import PublicChecks
-from autograder.course.settings import Settings, read_toml
+from autograder.course.exercise import Exercise, by_assignment
+from autograder.course.settings import SETTINGS, Settings, read_toml
 
-SETTINGS = Path("solutions", "course.toml")
 # Each lab is released as an assignment of its own, so that its marks stay apart.
 LAB_PREFIX = "lab_"
-# A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
-RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
-
-
-@dataclass(frozen=True)
-class Exercise:
-    name: str
-    assignment: str
-    possible: float
-    worth: dict[str, float]
-    public: Path
-    private: Path
-
-    @property
-    def reference(self) -> Path:
-        return self.private / f"{self.name}.py"
-
-    @property
-    def stub(self) -> Path:
-        return self.public / f"{self.name}.py"
-
-    @property
-    def page(self) -> Path:
-        return self.public / "README.md"
-
-    @property
-    def probe(self) -> Path:
-        return self.public / "probe.py"
-
-    @property
-    def hidden_checks(self) -> Path:
-        return self.private / "test_hidden.py"
-
-    @property
-    def mistakes(self) -> Path:
-        return self.private / "mistakes.py"
-
-    @property
-    def alternatives(self) -> list[Path]:
-        return sorted((self.private / "alternatives").glob("*.py"))
-
-    @cached_property
-    def checks(self) -> PublicChecks:
-        if not (self.public / "checks.json").is_file():
-            raise KitError(f"{self.public / 'checks.json'} is missing. Run: s2s build")
-        checks = PublicChecks.read(self.public)
-        if checks.rules.keys() != self.worth.keys():
-            raise KitError(
-                f"{SETTINGS} gives {self.name} the criteria {', '.join(self.worth)}, but it was "
-                f"built with {', '.join(checks.rules)}. Mend the file, or run: s2s build"
-            )
-        return replace(checks, points=self.worth)
-
-    def rules(self) -> dict[str, str]:
-        """The graded rules, which are written once, on the problem page."""
-        graded = read_text(self.page).partition("## Graded rules")[2].partition("\n## ")[0]
-        found = {name: " ".join(text.split()) for name, text in RULE.findall(graded)}
-        if found.keys() != self.worth.keys():
-            raise KitError(
-                f"{self.page} lists the rules {', '.join(found) or '(none)'} under '## Graded "
-                f"rules', but {SETTINGS} has the criteria {', '.join(self.worth)}. "
-                "Each needs a line like '- **name**: the rule'."
-            )
-        return {name: found[name] for name in self.worth}
 
 
 @dataclass(frozen=True)
@@ -111,17 +44,7 @@ class Course:
 
     @cached_property
     def exercises(self) -> dict[str, Exercise]:
-        exercises = {}
-        for name, entry in self.settings.exercises.items():
-            scale = entry.points / sum(entry.criteria.values())
-            worth = {criterion: weight * scale for criterion, weight in entry.criteria.items()}
-            public, private = self.assignments / name, self.solutions / name
-            exercise = Exercise(name, entry.assignment, entry.points, worth, public, private)
-            for path in (exercise.reference, exercise.hidden_checks, exercise.page):
-                if not path.is_file():
-                    raise KitError(f"{SETTINGS} lists {name}, but {path} is missing.")
-            exercises[name] = exercise
-        return exercises
+        return {n: Exercise(self.root, n, entry) for n, entry in self.settings.exercises.items()}
 
     @cached_property
     def given(self) -> list[str]:
@@ -194,16 +117,5 @@ class Course:
             )
         return self.assignments / "labs" / f"{name}.py", self.solutions / "labs" / f"{name}.md"
 
-    def with_seed(self, seed: int) -> "Course":
-        return Course(self.root, self.settings.model_copy(update={"seed": seed}))
-
-    def with_limits(self, **limits: float) -> "Course":
-        changed = self.settings.limits.model_copy(update=limits)
-        return Course(self.root, self.settings.model_copy(update={"limits": changed}))
-
-
-def by_assignment(exercises: Sequence[Exercise]) -> dict[str, list[Exercise]]:
-    groups: dict[str, list[Exercise]] = {}
-    for exercise in exercises:
-        groups.setdefault(exercise.assignment, []).append(exercise)
-    return groups
+    def with_settings(self, **changes: object) -> "Course":
+        return Course(self.root, self.settings.model_copy(update=changes))

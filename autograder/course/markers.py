@@ -3,8 +3,8 @@
 import ast
 from pathlib import Path
 
-from autograder.core.answer import parse
 from autograder.core.errors import KitError
+from autograder.core.syntax import parse
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 
@@ -21,7 +21,7 @@ def solution_regions(source: str, path: Path) -> list[range]:
             regions.append(range(start, index + 1))
             start = None
         elif marker in (BEGIN, END):
-            raise KitError(f"{path}, line {index + 1}: {marker} is out of turn.")
+            raise KitError(f"{path}, line {index + 1}: {marker} has no partner.")
         elif marker.startswith("#") and marker.lstrip("# ").upper() in (BEGIN[4:], END[4:]):
             # Ignoring a mistyped pair would release the solution between them.
             raise KitError(f"{path}, line {index + 1}: write exactly '{BEGIN}' or '{END}'.")

@@ -23,6 +23,8 @@ from autograder.core.answer import RESERVED
 from autograder.core.errors import KitError
 from autograder.core.files import read_text
 
+SETTINGS = Path("solutions", "course.toml")
+
 
 def check_name(name: str) -> str:
     """Exercises become module names and column headings."""

@@ -3,27 +3,35 @@
 import itertools
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
 
+from autograder.core.errors import KitError
 from autograder.core.results import ExerciseResult, Status
-from autograder.course.layout import Course, Exercise
-from autograder.grading.engines import Engine
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.grading.cluster import ClusterEngine
 from autograder.grading.fingerprint import answer_digest, checks_digest
-from autograder.grading.store import Store
-from autograder.intake.answers import Found, StudentFiles
-from autograder.intake.submission import Submission
+from autograder.grading.local import LocalEngine
+from autograder.grading.store import Store, open_store
+from autograder.sandbox.confinement.protection import Protection
+from autograder.submissions.answers import Found, StudentFiles
+from autograder.submissions.submission import ANY_ASSIGNMENT, Submission, Upload
+
+Engine = LocalEngine | ClusterEngine
 
 
-@dataclass
+@dataclass(frozen=True)
 class Graded:
     """`stale` says why, for each exercise whose regrade failed and whose earlier result stands."""
 
     submission: Submission
-    found: dict[str, Found] = field(default_factory=dict)
-    results: dict[str, ExerciseResult] = field(default_factory=dict)
-    stale: dict[str, str] = field(default_factory=dict)
-    refusals: list[str] = field(default_factory=list)
-    newly_graded: int = 0
+    found: dict[str, Found]
+    results: dict[str, ExerciseResult]
+    stale: dict[str, str]
+    refusals: list[str]
+    newly_graded: int
 
 
 class ClassGrader:
@@ -51,48 +59,61 @@ class ClassGrader:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def grade(self, submission: Submission) -> Graded:
-        graded = Graded(submission)
         try:
-            self._find_answers(graded)
+            found, refusals = self._find_answers(submission)
+            results = {
+                name: _absent(name, f, refusals) for name, f in found.items() if not f.answer
+            }
         except OSError as error:
             failed = ExerciseResult(Status.GRADER_ERROR, problem=f"Cannot read the files: {error}")
-            graded.found = {}
-            graded.results = dict.fromkeys(self._checks, failed)
-        answers = {name: found.answer for name, found in graded.found.items() if found.answer}
+            found, refusals = dict.fromkeys(self._checks, Found()), []
+            results = dict.fromkeys(self._checks, failed)
+        answers = {name: own.answer for name, own in found.items() if own.answer}
         keys = {name: (self._checks[name], answer_digest(a)) for name, a in answers.items()}
-        for name, key in keys.items():
-            if stored := self._store.get(*key):
-                graded.results[name] = stored
-        if needed := {name: a for name, a in answers.items() if name not in graded.results}:
-            for name, result in self._engine.grade(needed).items():
-                graded.results[name] = result
-                if result.status != Status.GRADER_ERROR:
+        results |= {name: stored for name, key in keys.items() if (stored := self._store.get(*key))}
+        needed = {name: answer for name, answer in answers.items() if name not in results}
+        results |= self._engine.grade(needed) if needed else {}
+        stale, count = {}, 0
+        for name, result in results.items():
+            if result.status == Status.GRADER_ERROR:
+                if earlier := self._store.latest(submission.id, name):
+                    stale[name], results[name] = result.problem, earlier
+            elif name in keys:
+                if name in needed:
                     self._store.put(*keys[name], result)
-                    graded.newly_graded += 1
-        for name in self._checks:
-            graded.results[name] = self._settle(graded, name, keys.get(name))
-        return graded
+                    count += 1
+                self._store.set_latest(submission.id, name, *keys[name])
+        return Graded(submission, found, results, stale, refusals, count)
 
-    def _find_answers(self, graded: Graded) -> None:
+    def _find_answers(self, submission: Submission) -> tuple[dict[str, Found], list[str]]:
         opened: dict[int, StudentFiles] = {}
+        found = {}
         for exercise in self._exercises:
-            upload = graded.submission.upload_for(exercise.assignment)
+            upload = submission.upload_for(exercise.assignment)
             if id(upload) not in opened:
                 files = upload.files if upload else []
                 opened[id(upload)] = StudentFiles(files, self._course.exercises, self._course.given)
-            found = opened[id(upload)].find(exercise.name, exercise.checks.signatures)
-            graded.found[exercise.name] = found
-        graded.refusals = [refusal for files in opened.values() for refusal in files.refusals]
+            found[exercise.name] = opened[id(upload)].find(
+                exercise.name, exercise.checks.signatures
+            )
+        return found, [refusal for files in opened.values() for refusal in files.refusals]
 
-    def _settle(self, graded: Graded, name: str, key: tuple[str, str] | None) -> ExerciseResult:
-        student, result = graded.submission.id, graded.results.get(name)
-        if result is None:
-            if graded.found[name].refused:
-                return ExerciseResult(Status.REFUSED, problem=" ".join(graded.refusals[:3]))
-            return ExerciseResult(Status.MISSING, problem=f"No {name}.py was found.")
-        if result.status != Status.GRADER_ERROR and key:
-            self._store.set_latest(student, name, *key)
-        elif earlier := self._store.latest(student, name):
-            graded.stale[name], result = result.problem, earlier
-        notes = graded.found[name].notes if name in graded.found else []
-        return replace(result, notes=[*notes, *result.notes])
+
+def _absent(name: str, found: Found, refusals: list[str]) -> ExerciseResult:
+    if found.refused:
+        return ExerciseResult(Status.REFUSED, problem=" ".join(refusals[:3]))
+    return ExerciseResult(Status.MISSING, problem=f"No {name}.py was found.")
+
+
+def grade_upload(
+    course: Course, exercises: Sequence[Exercise], upload: Upload, guards: Protection, folder: Path
+) -> Graded:
+    """For a system that runs the class itself. It would record anything, so a failure raises."""
+    engine = LocalEngine(course, exercises, guards, [folder])
+    with open_store(folder) as store, closing(engine):
+        submission = Submission("", uploads={ANY_ASSIGNMENT: upload})
+        graded = ClassGrader(course, exercises, engine, store).grade(submission)
+    failures = [r.problem for r in graded.results.values() if r.status == Status.GRADER_ERROR]
+    if failures or graded.stale:
+        raise KitError(" ".join(["The grader failed.", *failures, *graded.stale.values()]))
+    return graded

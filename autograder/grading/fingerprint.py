@@ -9,9 +9,10 @@ from pathlib import Path
 
 import autograder
 from autograder.core.answer import Answer
-from autograder.course.layout import Course, Exercise
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
 
-_ENGINE = ("core", "checks", "running", "grading")
+_ENGINE = ("core", "feedback", "checks", "sandbox", "grading")
 
 
 def digest(*parts: object) -> str:
@@ -25,7 +26,7 @@ def contents(paths: Iterable[Path]) -> list[str]:
 @cache
 def engine_digest() -> str:
     package = Path(autograder.__file__).parent
-    return digest(contents(sorted(p for part in _ENGINE for p in (package / part).glob("*.py"))))
+    return digest(contents(sorted(p for part in _ENGINE for p in (package / part).rglob("*.py"))))
 
 
 def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
@@ -36,7 +37,7 @@ def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
         engine_digest(),
         version("torch"),
         contents(course.check_sources(exercise)),
-        [settings.seed, settings.limits.model_dump(), list(exercise.worth), public, confined],
+        [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, confined],
     )
 
 

@@ -1,12 +1,12 @@
 """One exercise's hidden cases and expected values, worked out once for a run."""
 
 import threading
+from functools import cache, partial
 
-from autograder.checks.plan import Plan, Planner
-from autograder.core.cases import Observation
-from autograder.core.diagnosis import Symptom
-from autograder.course.layout import Course, Exercise
-from autograder.running.supervisor import Batch
+from autograder.checks.plan import Planner
+from autograder.core.cases import Symptom
+from autograder.course.layout import Course
+from autograder.sandbox.supervisor import Batch
 
 FRESH_ROUNDS = 3
 
@@ -14,36 +14,29 @@ FRESH_ROUNDS = 3
 class AnswerKey:
     """What only a wrong answer needs is made on first use, under `lock`: torch's seed is global."""
 
-    def __init__(self, course: Course, exercise: Exercise, lock: threading.RLock) -> None:
-        self.exercise = exercise
-        self.planner = Planner(course, exercise)
-        self._lock = lock
+    def __init__(self, course: Course, name: str, lock: threading.RLock) -> None:
+        exercise = course.exercises[name]
+        self.planner, self._lock = Planner(course, exercise), lock
         self._plan = self.planner.plan(f"hidden/{course.settings.seed}", public=False)
-        self._symptoms: list[Symptom] | None = None
-        self._fresh: tuple[Batch, list[Observation]] | None = None
-        self.hidden = Batch.of(self._plan.cases)
-        self.expected = self._plan.expected
-        self.public = Batch.of(exercise.checks.cases)
+        self._symptoms = cache(partial(self.planner.symptoms, self._plan))
+        self._fresh = cache(self._draw_fresh)
+        self.hidden = Batch(self._plan.cases, self._plan.expected)
+        self.public = Batch(exercise.checks.cases, exercise.checks.expected)
 
     @property
     def symptoms(self) -> list[Symptom]:
-        if self._symptoms is None:
-            with self._lock:
-                if self._symptoms is None:
-                    self._symptoms = self.planner.symptoms(self._plan)
-        return self._symptoms
+        with self._lock:
+            return self._symptoms()
 
     @property
-    def fresh(self) -> tuple[Batch, list[Observation]]:
-        """Cases that may be shown: small ones, then full-sized. They owe nothing to the seed."""
+    def fresh(self) -> Batch:
+        """Cases that may be shown: small ones, then full-sized. The seed plays no part in them."""
         with self._lock:
-            if self._fresh is None:
-                plans = [self.planner.plan(f"fresh/{n}", n > 0) for n in range(FRESH_ROUNDS)]
-                fresh = Plan([], [])
-                for plan in plans:
-                    for case, expected in zip(plan.cases, plan.expected, strict=True):
-                        if case not in self._plan.cases and case not in self.public.cases:
-                            fresh.cases.append(case)
-                            fresh.expected.append(expected)
-                self._fresh = Batch.of(fresh.cases), fresh.expected
-        return self._fresh
+            return self._fresh()
+
+    def _draw_fresh(self) -> Batch:
+        plans = [self.planner.plan(f"fresh/{n}", n > 0) for n in range(FRESH_ROUNDS)]
+        used = [*self.hidden.cases, *self.public.cases]
+        pairs = [p for plan in plans for p in zip(plan.cases, plan.expected, strict=True)]
+        pairs = [pair for pair in pairs if pair[0] not in used]
+        return Batch([case for case, _ in pairs], [expected for _, expected in pairs])

@@ -5,7 +5,8 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -26,23 +27,20 @@ _SCHEMA = f"""
 """
 
 
-class StoreFailed(KitError):
-    """The run must stop: what it graded could not be kept."""
-
-
 class Store:
     """A result is keyed by the digests of the checks and of the answer. Safe across threads."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._path, self._connection = path, connection
-        self._lock = threading.Lock()
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        with _reporting(path):
+            self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         # With exclusive locking, the write-ahead log also works on a network drive.
         for setting in ("locking_mode = EXCLUSIVE", "journal_mode = WAL", "synchronous = NORMAL"):
             self._run(f"PRAGMA {setting}")
         [(found,)] = self._run("PRAGMA user_version")
         if found == 0:
             with _reporting(path):
-                connection.executescript(_SCHEMA)
+                self._connection.executescript(_SCHEMA)
         elif found != VERSION:
             raise KitError(f"{path} is in format {found}, and this release reads {VERSION}.")
 
@@ -50,7 +48,7 @@ class Store:
         return self._result("results WHERE checks = ? AND answer = ?", checks, answer)
 
     def put(self, checks: str, answer: str, result: ExerciseResult) -> None:
-        row = checks, answer, json.dumps(result.as_data())
+        row = checks, answer, json.dumps(asdict(result))
         self._run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", *row)
 
     def latest(self, student: str, exercise: str) -> ExerciseResult | None:
@@ -85,10 +83,10 @@ def _reporting(path: Path) -> Iterator[None]:
         yield
     except sqlite3.OperationalError as error:
         advice = "Is the disk full? Finished work is kept, and the next run goes on from there."
-        raise StoreFailed(f"Cannot write {path}: {error}. {advice}") from None
+        raise KitError(f"Cannot write {path}: {error}. {advice}") from None
     except sqlite3.DatabaseError as error:
         advice = "Move it away, and everything will be graded again."
-        raise StoreFailed(f"Cannot use {path}: {error}. {advice}") from None
+        raise KitError(f"Cannot use {path}: {error}. {advice}") from None
 
 
 @contextmanager
@@ -102,12 +100,7 @@ def open_store(folder: Path) -> Iterator[Store]:
         print(f"Another run is using {folder}. Waiting for it to end.", file=sys.stderr, flush=True)
         lock.acquire()
     try:
-        with _reporting(path):
-            connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        store = None
-        try:
-            yield (store := Store(path, connection))
-        finally:
-            (store or connection).close()
+        with closing(Store(path)) as store:
+            yield store
     finally:
         lock.release()

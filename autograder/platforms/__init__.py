@@ -1,1 +1,1 @@
-"""Other systems that run or hold the grading: nbgrader and Gradescope."""
+"""Outside systems. Each has one home, with its file names, sheet and feedback names."""

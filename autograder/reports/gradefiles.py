@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.grade import ExerciseGrade, StudentGrade
-from autograder.core.files import write_whole
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole
 from autograder.course.settings import GRADE_COLUMNS
+from autograder.gradebook.grade import ExerciseGrade, StudentGrade
 from autograder.reports.summary import ClassSummary, shown
 
 RESULTS_VERSION = 1
@@ -33,9 +34,9 @@ def write_grade_files(summary: ClassSummary, out: Path) -> None:
 
 def reported_exercises(out: Path) -> list[str]:
     """The exercises in an earlier run's grades.csv, if there is one."""
-    with suppress(OSError), (out / "grades.csv").open(encoding="utf-8", errors="replace") as table:
-        headings = table.readline().split(",")
-        return headings[1 : headings.index("total")] if "total" in headings else []
+    with suppress(KitError, ValueError):
+        headings = read_text(out / "grades.csv").partition("\n")[0].split(",")
+        return headings[1 : headings.index("total")]
     return []
 
 
@@ -119,10 +120,10 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "status": own.result.status,
         "mistakes": own.result.mistakes,
         "raw": own.raw,
-        "criteria": {name: name in passed for name in own.exercise.worth},
+        "criteria": {name: name in passed for name in own.exercise.rule_points},
         "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
         "file": own.file,
         "problem": own.result.problem,
-        "notes": own.result.notes,
+        "notes": [*own.notes, *own.result.notes],
         "stale": bool(own.stale),
     }

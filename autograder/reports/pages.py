@@ -1,9 +1,6 @@
 """The HTML pages: one for each student, and one for the class. Each is a single file."""
 
-import html
-import keyword
 import os
-import re
 import statistics
 import zipfile
 from collections import Counter
@@ -12,28 +9,27 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pathvalidate import sanitize_filename
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
 
-from autograder.classroom.grade import StudentGrade
-from autograder.core.explain import NO_MATCH
 from autograder.core.files import write_whole
-from autograder.course.layout import Course, Exercise
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.feedback.explain import NO_MATCH
+from autograder.gradebook.grade import StudentGrade
 from autograder.grading.fingerprint import digest
-from autograder.intake.submission import Submission
 from autograder.reports.summary import ClassSummary, shown
+from autograder.submissions.submission import Submission
 
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_SHOWN = 100_000
-_TOKEN = re.compile(
-    r"(?P<comment>#.*)"
-    r"|(?P<string>(?P<fence>\"{3}|'{3})(?s:.*?)(?:(?P=fence)|\Z)"
-    r"|(?P<quote>[\"'])(?:\\.|.)*?(?:(?P=quote)|(?m:$)))"
-    rf"|\b(?:(?P<keyword>{'|'.join(keyword.kwlist)})"
-    r"|(?P<digits>\d[\d._]*)|(?<=def )(?P<name>\w+))\b"
-)
 # The first line of a page says what it was made from, so an unchanged one is not made again.
 _STAMP = "<!doctype html><!-- {} -->\n"
 
@@ -50,14 +46,14 @@ class Pages:
         self.filenames = _filenames([student.id for student in students])
         self._design = digest(
             [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
-            [(e.worth, e.checks.rules, e.checks.explanations) for e in exercises],
+            [(e.rule_points, e.checks.rules, e.checks.explanations) for e in exercises],
             [course.settings.title, course.settings.timezone],
         )
 
     def write_student(self, grade: StudentGrade) -> None:
         path = self._out / "feedback" / self.filenames[grade.submission.id]
         student = grade.submission
-        content = [(own.result, own.file, own.stale) for own in grade.exercises.values()]
+        content = [(own.result, own.file, own.notes, own.stale) for own in grade.exercises.values()]
         policy = [grade.lateness, grade.overrides, grade.manual]
         stamp = _STAMP.format(
             digest(self._design, student.name, student.notes, content, policy, grade.code)
@@ -120,24 +116,15 @@ def _environment() -> Environment:
 @cache
 def _prose(text: str) -> Markup:
     """The course author's Markdown. Never a student's text."""
-    from markdown_it import MarkdownIt
-
     return Markup(MarkdownIt("zero").enable(["backticks"]).renderInline(text))
 
 
 def _highlighted(source: str) -> Markup:
-    """Pygments would take as long as grading the code does, so one pattern does the job."""
     if len(source) > MAX_SHOWN:
         source = source[:MAX_SHOWN] + "\n[cut short]"
-    marked = _TOKEN.sub(_span, html.escape(source.rstrip(), quote=False))
+    marked = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip()
     return Markup("<i></i>" + marked.replace("\n", "\n<i></i>"))
 
 
-def _span(token: re.Match[str]) -> str:
-    return f'<span class="{token.lastgroup}">{token[0]}</span>'
-
-
 def _when(time: Any, zone: str | None) -> str:
-    from zoneinfo import ZoneInfo
-
     return f"{time.astimezone(ZoneInfo(zone or 'UTC')):%Y-%m-%d %H:%M %Z}"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.classroom.grade import StudentGrade
 from autograder.core.results import Status
-from autograder.course.layout import Exercise
+from autograder.course.exercise import Exercise
+from autograder.gradebook.grade import StudentGrade
 
 BINS = 10
 _NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
@@ -25,7 +25,6 @@ class Group:
 
 @dataclass(frozen=True)
 class ClassSummary:
-    title: str
     kind: str
     protection: str
     exercises: Sequence[Exercise]
@@ -56,32 +55,20 @@ class ClassSummary:
         attempts = [result for result in results if result.status not in _NOT_ATTEMPTED]
         return len(attempts), Counter(c.name for r in attempts for c in r.criteria if c.passed)
 
-    def misconceptions(self) -> list[Group]:
+    def groups(self) -> list[Group]:
+        """Commonest first. An unlisted failure counts only if it is shared."""
         groups: dict[tuple[str, str], Group] = {}
-        for grade in self.grades:
-            for name, own in grade.exercises.items():
-                for mistake in own.result.mistakes:
-                    explanation = own.exercise.checks.explanations.get(mistake, "")
-                    group = groups.setdefault(
-                        (name, mistake), Group(name, mistake, explanation, [])
-                    )
-                    group.students.append(grade)
-        return sorted(groups.values(), key=lambda group: -len(group.students))
-
-    def unlisted(self) -> list[Group]:
-        groups: dict[tuple[str, str], Group] = {}
-        for grade in self.grades:
-            for name, own in grade.exercises.items():
-                if own.result.unlisted:
-                    failed = [c for c in own.result.criteria if c.started and not c.passed]
-                    lost = ", ".join(criterion.name for criterion in failed)
-                    text = f"They lose {lost}. {failed[0].reason}" if failed else ""
-                    group = groups.setdefault(
-                        (name, own.result.unlisted), Group(name, "", text, [])
-                    )
-                    group.students.append(grade)
-        shared = (group for group in groups.values() if len(group.students) > 1)
-        return sorted(shared, key=lambda group: -len(group.students))
+        for grade, (name, own) in ((g, pair) for g in self.grades for pair in g.exercises.items()):
+            explanations = own.exercise.checks.explanations
+            found = {m: Group(name, m, explanations.get(m, ""), []) for m in own.result.mistakes}
+            failed = [c for c in own.result.criteria if c.started and not c.passed]
+            if own.result.unlisted and failed:
+                text = f"They lose {', '.join(c.name for c in failed)}. {failed[0].reason}"
+                found[own.result.unlisted] = Group(name, "", text, [])
+            for key, group in found.items():
+                groups.setdefault((name, key), group).students.append(grade)
+        kept = (group for group in groups.values() if group.name or len(group.students) > 1)
+        return sorted(kept, key=lambda group: -len(group.students))
 
 
 def shown(points: float | None) -> str:

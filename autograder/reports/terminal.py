@@ -1,29 +1,16 @@
 """Progress and results in the terminal."""
 
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
 from autograder.core.results import Status
 from autograder.reports.summary import ClassSummary, shown
 
-T = TypeVar("T")
 MAX_ROWS = 40
 MAX_NOTICES = 15
-
-
-def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
-    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as progress:
-        task = progress.add_task("", total=total)
-        for item in items:
-            yield item
-            progress.advance(task)
 
 
 def _printable(text: str) -> str:

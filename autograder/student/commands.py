@@ -10,14 +10,16 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.core.answer import Answer, names_bound, parse, read_answer, unwritten
+from autograder.core.answer import Answer, read_answer
 from autograder.core.errors import KitError
 from autograder.core.files import print_any_text, read_text, write_whole
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
+from autograder.core.syntax import names_bound, parse, unwritten
+from autograder.feedback.text import result_text
+from autograder.student.progress import in_notebook, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
-from autograder.student.text import in_notebook, progress_lines, result_text, shown_path
 
 POLL_SECONDS = 0.05
 

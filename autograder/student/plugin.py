@@ -8,9 +8,10 @@ import pytest
 
 from autograder.core.errors import KitError
 from autograder.core.outline import Outline
-from autograder.core.results import CriterionResult, ExerciseResult, Status, status_of
+from autograder.core.results import ExerciseResult
+from autograder.feedback.text import failure_text
+from autograder.student.progress import progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
-from autograder.student.text import failure_text, progress_lines, shown_path
 
 NOT_STARTED = "not started"
 SAME_PROBLEM = "blocked"
@@ -25,7 +26,7 @@ class SelfCheckPlugin:
         except KitError as error:
             raise pytest.UsageError(str(error)) from None
         self._checks: dict[str, SelfCheck] = {}
-        self._criteria: dict[str, list[CriterionResult]] = {}
+        self._results: dict[str, ExerciseResult] = {}
         self._told: dict[str, dict[str, str]] = {}
 
     @pytest.fixture
@@ -34,25 +35,22 @@ class SelfCheckPlugin:
         return lambda criterion: self._judge(request.node, request.path.parent.name, criterion)
 
     def _judge(self, item: pytest.Item, exercise: str, criterion: str) -> None:
-        first = exercise not in self._checks
-        if first:
+        if first := exercise not in self._results:
             echo = item.config.getoption("capture") == "no"
             self._checks[exercise] = SelfCheck(self.root, exercise, echo)
-        check = self._checks[exercise]
-        if obstacle := check.obstacle:
-            message = obstacle.problem or NOT_STARTED
-            if obstacle.status == Status.NOT_STARTED:
-                item.stash[_QUIET] = NOT_STARTED
-            elif not first:
+            self._results[exercise] = self._checks[exercise].result()
+        check, result = self._checks[exercise], self._results[exercise]
+        own = next((c for c in result.criteria if c.name == criterion), None)
+        if own and own.passed:
+            return
+        if result.problem:
+            message = result.problem
+            if not first:
                 item.stash[_QUIET] = SAME_PROBLEM
+        elif own and own.started:
+            message = failure_text(check.checks, own, self._told.setdefault(exercise, {}))
         else:
-            result = check.criterion(criterion)
-            self._criteria.setdefault(exercise, []).append(result)
-            if result.passed:
-                return
-            if not result.started:
-                item.stash[_QUIET] = NOT_STARTED
-            message = failure_text(check.checks, result, self._told.setdefault(exercise, {}))
+            message = item.stash[_QUIET] = NOT_STARTED
         if item.config.getoption("usepdb", False) and criterion in check.errors:
             raise check.errors[criterion]  # so that the debugger opens in the student's frame
         pytest.fail(message, pytrace=False)
@@ -92,18 +90,15 @@ class SelfCheckPlugin:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, Any, Any]:
-        if self._checks:
+        if self._results:
             terminalreporter.reportchars = ""  # the table below replaces pytest's short summary
         outcome = yield
-        if self._checks:
-            results = {name: (c.checks, self._result(name)) for name, c in self._checks.items()}
+        if self._results:
+            results = {name: (self._checks[name].checks, r) for name, r in self._results.items()}
+            for name, result in self._results.items():
+                for note in result.notes:
+                    terminalreporter.line(f"{name}: {note}")
             terminalreporter.section("your progress on the public checks")
             for line in progress_lines(results, self.outline.exercises, shown_path(self.root)):
                 terminalreporter.line(line)
         return outcome
-
-    def _result(self, exercise: str) -> ExerciseResult:
-        criteria = self._criteria.get(exercise, [])
-        # Not `.obstacle` itself: after Ctrl-C during loading, that would load the file again.
-        obstacle = vars(self._checks[exercise]).get("obstacle")
-        return obstacle or ExerciseResult(status_of(criteria), criteria)

@@ -1,0 +1,69 @@
+"""The public module behind a course's shims: selfcheck.py, __main__.py and both conftest.py.
+
+It ships in the handout. `root` is the folder `assignments/`.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder.core.errors import KitError
+from autograder.core.files import decode_text
+from autograder.core.notebook import Notebook
+from autograder.core.public import PublicChecks
+from autograder.student import lab
+from autograder.student.commands import main
+from autograder.student.selfcheck import SelfCheck
+
+__all__ = ["KitError", "check", "check_cells", "decode_text", "hint", "main", "open_lab", "run"]
+
+
+def run(root: Path, exercise: str, function: str, *args: Any, watch: str = "") -> Any:
+    """Call one of your functions, freshly read from its file, as the checks call it."""
+    return SelfCheck(root, exercise, echo=True).call(function, list(args), watch)
+
+
+def check(root: Path, *exercises: str) -> None:
+    """Print the self-check. It runs in its own process, so it cannot take a notebook down."""
+    _command(root, "check", *exercises)
+
+
+def hint(root: Path, exercise: str, step: int = 1) -> None:
+    _command(root, "hint", exercise, str(step))
+
+
+def check_cells(root: Path, exercise: str) -> None:
+    """Like `check`, for an answer that is in the notebook cells that have been run."""
+    history = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw[1:]
+    if found := Notebook(history).extract(PublicChecks.read(root / exercise).signatures):
+        (root / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
+        check(root, exercise)
+    else:
+        print(f"Run the cell with your answer to {exercise} first.")
+
+
+def open_lab(root: Path, name: str, /, **settings: Any) -> Any:
+    """Load the answers that a lab needs, or say which exercise to finish first."""
+    return lab.open_lab(root, name, settings)
+
+
+def add_public_checks(root: Path, pluginmanager: Any) -> None:
+    from autograder.student.plugin import SelfCheckPlugin
+
+    pluginmanager.register(SelfCheckPlugin(root))
+
+
+def add_hidden_checks(pluginmanager: Any) -> None:
+    pluginmanager.import_plugin("autograder.grading.plugin")
+
+
+def _command(root: Path, *arguments: str) -> None:
+    if os.environ.get("NBGRADER_EXECUTION") != "autograde":
+        command = [sys.executable, "-X", "utf8", ".", *arguments]
+        environment = os.environ | {"S2S_NOTEBOOK": "1"}
+        done = subprocess.run(
+            command, cwd=root, env=environment, input="", capture_output=True, encoding="utf-8"
+        )
+        print(done.stdout + done.stderr, end="")

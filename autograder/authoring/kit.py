@@ -1,0 +1,16 @@
+"""What a course takes from the installed kit, and never from the instructor."""
+
+from collections.abc import Collection
+from importlib.metadata import requires
+from pathlib import Path
+
+import autograder
+
+PACKAGE = Path(autograder.__file__).parent
+# The kit's own course: inside an installed package, or beside it in a checkout.
+KIT_COURSE = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+
+
+def kit_requirements(names: Collection[str]) -> list[str]:
+    """These packages, in the versions that the installed kit asks for."""
+    return [line for line in requires("seq2seq-kit") or () if line.startswith(tuple(names))]

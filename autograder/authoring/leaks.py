@@ -1,0 +1,48 @@
+"""Looking for the course's secrets in files that are meant for students."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.course.markers import make_stub, solution_regions
+
+# Shorter lines, such as `return total / count`, turn up in honest text too.
+MIN_SECRET_LINE = 45
+
+
+def leaks(course: Course, files: dict[str, bytes]) -> list[str]:
+    """Lines of a reference, another right answer, a hidden check or a rubric in `files`."""
+    texts = {path: " ".join(data.decode(errors="replace").split()) for path, data in files.items()}
+    secrets = [found for exercise in course.select() for found in _secret_lines(exercise)]
+    for rubric in course.solutions.glob("labs/*.md"):
+        lines = (" ".join(line.split()) for line in read_text(rubric).split("\n"))
+        secrets += [(rubric, line) for line in lines if len(line) >= MIN_SECRET_LINE]
+    return [
+        f"{path} contains a line of {origin.relative_to(course.root)}: {line}"
+        for origin, line in secrets
+        for path, text in texts.items()
+        if line in text and "_kit/" not in path
+    ]
+
+
+def _secret_lines(exercise: Exercise) -> Iterator[tuple[Path, str]]:
+    source = read_text(exercise.reference)
+    lines = source.split("\n")
+    marked = [lines[i] for region in solution_regions(source, exercise.reference) for i in region]
+    secret = {exercise.reference: marked}
+    for path in (exercise.hidden_checks, *exercise.alternatives):
+        secret[path] = read_text(path).split("\n")
+    stub = " ".join(make_stub(source, exercise.reference).split())
+    for path, candidates in secret.items():
+        for line in (" ".join(line.split()) for line in candidates):
+            plumbing = line.startswith(("import ", "from ", "def ")) or line in stub
+            if len(line) >= MIN_SECRET_LINE and not plumbing:
+                yield path, line
+
+
+def require_no_leak(course: Course, files: dict[str, bytes]) -> None:
+    if found := leaks(course, files):
+        raise KitError("\n".join(["Nothing was written, as it would give away a secret:", *found]))

@@ -1,0 +1,65 @@
+"""One exercise: its files, and the rules on its problem page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.core.public import PublicChecks
+from autograder.course.settings import SETTINGS, ExerciseSettings
+
+# A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
+RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
+
+
+class Exercise:
+    def __init__(self, root: Path, name: str, entry: ExerciseSettings) -> None:
+        self.name, self.assignment, self.possible = name, entry.assignment, entry.points
+        scale = entry.points / sum(entry.criteria.values())
+        self.rule_points = {rule: weight * scale for rule, weight in entry.criteria.items()}
+        self.public, self.private = root / "assignments" / name, root / "solutions" / name
+        self.stub, self.reference = self.public / f"{name}.py", self.private / f"{name}.py"
+        self.page, self.probe = self.public / "README.md", self.public / "probe.py"
+        self.hidden_checks = self.private / "test_hidden.py"
+        self.mistakes = self.private / "mistakes.py"
+        for path in (self.reference, self.hidden_checks, self.page):
+            if not path.is_file():
+                raise KitError(f"{SETTINGS} lists {name}, but {path} is missing.")
+
+    @property
+    def alternatives(self) -> list[Path]:
+        return sorted((self.private / "alternatives").glob("*.py"))
+
+    @cached_property
+    def checks(self) -> PublicChecks:
+        if not (self.public / "checks.json").is_file():
+            raise KitError(f"{self.public / 'checks.json'} is missing. Run: s2s build")
+        checks = PublicChecks.read(self.public)
+        if checks.rules.keys() != self.rule_points.keys():
+            raise KitError(
+                f"{SETTINGS} gives {self.name} the criteria {', '.join(self.rule_points)}, but "
+                f"it was built with {', '.join(checks.rules)}. Fix the file, or run: s2s build"
+            )
+        return replace(checks, points=self.rule_points)
+
+    def rules(self) -> dict[str, str]:
+        """The graded rules, which are written once, on the problem page."""
+        graded = read_text(self.page).partition("## Graded rules")[2].partition("\n## ")[0]
+        found = {name: " ".join(text.split()) for name, text in RULE.findall(graded)}
+        if found.keys() != self.rule_points.keys():
+            raise KitError(
+                f"{self.page} lists the rules {', '.join(found) or '(none)'} under '## Graded "
+                f"rules', but {SETTINGS} has the criteria {', '.join(self.rule_points)}. "
+                "Each needs a line like '- **name**: the rule'."
+            )
+        return {name: found[name] for name in self.rule_points}
+
+
+def by_assignment(exercises: Sequence[Exercise]) -> dict[str, list[Exercise]]:
+    groups: dict[str, list[Exercise]] = {}
+    for exercise in exercises:
+        groups.setdefault(exercise.assignment, []).append(exercise)
+    return groups

@@ -1,0 +1,1 @@
+"""Evaluating an answer: its diagnosis and its explanation. It ships in the handout."""

@@ -1,0 +1,160 @@
+"""One student's grade: results, points and policy together. Every report renders this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from autograder.core.results import ExerciseResult, Status
+from autograder.course.exercise import Exercise, by_assignment
+from autograder.gradebook.policy import PENALTY, TOTAL, Lateness, Override, Policy
+from autograder.grading.batch import Graded
+from autograder.submissions.submission import Submission
+
+
+@dataclass(frozen=True)
+class Written:
+    """A question that a person marks. `points` is None until someone has."""
+
+    assignment: str
+    name: str
+    possible: float
+    points: float | None
+
+
+@dataclass
+class Manual:
+    """What was entered by hand elsewhere, as in nbgrader's gradebook."""
+
+    scores: dict[str, float] = field(default_factory=dict)
+    extra_credit: dict[str, float] = field(default_factory=dict)
+    written: list[Written] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ExerciseGrade:
+    """`raw` and `points` are None where the grader failed. That is never a zero."""
+
+    exercise: Exercise
+    result: ExerciseResult
+    file: str
+    notes: list[str]  # on which file counted
+    raw: float | None
+    override: Override | None
+    stale: str
+
+    @property
+    def points(self) -> float | None:
+        return self.override.points if self.override else self.raw
+
+
+@dataclass(frozen=True)
+class StudentGrade:
+    """total = raw + written + override - penalty."""
+
+    submission: Submission
+    exercises: dict[str, ExerciseGrade]
+    lateness: dict[str, Lateness]
+    overrides: dict[str, Override]
+    manual: Manual
+    flags: list[str]
+    code: dict[str, str]
+
+    @property
+    def complete(self) -> bool:
+        return all(grade.points is not None for grade in self.exercises.values())
+
+    @property
+    def possible(self) -> float:
+        automatic = sum(grade.exercise.possible for grade in self.exercises.values())
+        return automatic + sum(question.possible for question in self.manual.written)
+
+    @property
+    def raw(self) -> float:
+        return round(sum(grade.raw or 0 for grade in self.exercises.values()), 4)
+
+    @property
+    def written(self) -> float:
+        return sum(question.points or 0 for question in self.manual.written)
+
+    def earned(self, assignment: str) -> float:
+        """Before any late penalty."""
+        own = [g.points for g in self.exercises.values() if g.exercise.assignment == assignment]
+        own += [q.points for q in self.manual.written if q.assignment == assignment]
+        return sum(points or 0 for points in own)
+
+    @property
+    def penalty(self) -> float:
+        if PENALTY in self.overrides:
+            return self.overrides[PENALTY].points
+        return round(sum(self.earned(a) * late.share for a, late in self.lateness.items()), 4)
+
+    @property
+    def total(self) -> float | None:
+        if TOTAL in self.overrides:
+            return self.overrides[TOTAL].points
+        earned = sum(grade.points or 0 for grade in self.exercises.values()) + self.written
+        return round(max(0.0, earned - self.penalty), 4) if self.complete else None
+
+    @property
+    def override(self) -> float:
+        """By how much people changed the total."""
+        if self.total is None or not self.overrides:
+            return 0.0
+        return round(self.total + self.penalty - self.raw - self.written, 4)
+
+    @property
+    def status(self) -> str:
+        statuses = {grade.result.status for grade in self.exercises.values()}
+        if self.total is None:
+            return "grader_error"
+        if any(grade.stale for grade in self.exercises.values()):
+            return "stale"
+        if not self.lateness and not self.overrides:
+            return "no_submission"
+        return "refused" if statuses == {Status.REFUSED} else "graded"
+
+
+def assess(
+    graded: Graded, exercises: Sequence[Exercise], policy: Policy, manual: Manual
+) -> StudentGrade:
+    student = graded.submission
+    overrides = policy.overrides(student.id)
+    flags = [*student.flags, *graded.refusals[:5]]
+    grades = {}
+    for exercise in exercises:
+        name, result = exercise.name, graded.results[exercise.name]
+        raw = None if result.status == Status.GRADER_ERROR else result.points(exercise.rule_points)
+        if name in manual.scores or name in manual.extra_credit:
+            if name in overrides:
+                flags.append(f"{name} has an override and a manual grade. The manual one counts.")
+            base = overrides[name].points if name in overrides else raw or 0
+            points = manual.scores.get(name, base) + manual.extra_credit.get(name, 0)
+            overrides[name] = Override(points, "Entered by hand in the gradebook.")
+        stale = graded.stale.get(name, "")
+        if stale:
+            flags.append(f"{name} could not be regraded, so its earlier result stands. {stale}")
+        elif raw is None:
+            flags.append(f"{name} has no automatic grade. {result.problem}")
+        found, override = graded.found[name], overrides.get(name)
+        grades[name] = ExerciseGrade(
+            exercise, result, found.path, found.notes, raw, override, stale
+        )
+
+    assignments = [*by_assignment(exercises), *(q.assignment for q in manual.written)]
+    uploads = {a: upload for a in assignments if (upload := student.upload_for(a))}
+    lateness = {a: policy.lateness(student.id, a, upload) for a, upload in uploads.items()}
+    flags += dict.fromkeys(late.flag for late in lateness.values() if late.flag)
+    if not uploads:
+        flags.append("Nothing was handed in.")
+    elif {grade.result.status for grade in grades.values()} == {Status.MISSING}:
+        flags.append("No answer was found among the files.")
+    if unmarked := sum(question.points is None for question in manual.written):
+        flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")
+    in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}
+    code = {name: found.answer.source for name, found in graded.found.items() if found.answer}
+    grade = StudentGrade(student, grades, lateness, in_force, manual, flags, code)
+    if (grade.total or 0) > grade.possible:
+        return replace(
+            grade, flags=[*flags, f"The total is above the {grade.possible:g} possible."]
+        )
+    return grade

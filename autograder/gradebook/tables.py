@@ -1,0 +1,152 @@
+"""Tables as spreadsheets save them. Every cell is read as text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import pairwise, product
+from pathlib import Path
+
+from autograder.core.errors import KitError
+from autograder.core.files import decode
+
+DELIMITERS = ",;\t|"
+MAX_TABLE_MB = 20
+# A heading may come this far down, below titles and notes.
+MAX_PREAMBLE = 20
+Columns = Mapping[str, Collection[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` holds every value under each known column; a roster may have several ids."""
+
+    where: str
+    cells: dict[str, list[str]]
+
+    def __getitem__(self, column: str) -> str:
+        return next(filter(None, self.cells.get(column, ())), "")
+
+    def error(self, cause: str) -> KitError:
+        return KitError(f"{self.where}: {cause}")
+
+
+@dataclass(frozen=True)
+class CsvText:
+    """`records` holds each row exactly as it was written."""
+
+    rows: list[list[str]]
+    records: list[str]
+    delimiter: str
+    encoding: str
+
+
+def tidy(cell: str) -> str:
+    """Without the spaces, invisible marks and text guards that spreadsheets leave."""
+    cell = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", cell))
+    cell = " ".join(cell.split())
+    guarded = re.fullmatch(r"=\"(.*)\"|'([=+\-@0-9].*)", cell)
+    return (guarded[1] or guarded[2] or "") if guarded else cell
+
+
+def heading(cell: str) -> str:
+    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()
+
+
+def read_limited(path: Path) -> bytes:
+    if not path.is_file():
+        raise KitError(f"{path} does not exist, or is not a file.")
+    if path.stat().st_size > MAX_TABLE_MB * 2**20:
+        raise KitError(f"{path} is larger than the limit of {MAX_TABLE_MB} MB.")
+    return path.read_bytes()
+
+
+def read_table(
+    path: Path, columns: Columns, required: Sequence[str], warnings: list[str]
+) -> list[Row]:
+    """`columns` gives each column's accepted headings, best first. Other columns are ignored.
+
+    Each entry of `required` lists columns that are enough, such as "student due".
+    """
+    for needed, grid in product(required, _readings(path, warnings)):
+        for start, cells in enumerate(grid[:MAX_PREAMBLE]):
+            found = [heading(cell) for cell in cells]
+            places = {
+                column: [i for name in names for i, text in enumerate(found) if text == name]
+                for column, names in columns.items()
+            }
+            if all(places[column] for column in needed.split()):
+                return list(_rows(path, grid, start, places))
+    wanted = " or ".join(needed.replace(" ", ", ") for needed in required)
+    raise KitError(f"{path} needs a row of headings that has: {wanted}.")
+
+
+def _rows(
+    path: Path, grid: Sequence[Sequence[str]], start: int, places: dict[str, list[int]]
+) -> Iterator[Row]:
+    headings = [heading(cell) for cell in grid[start]]
+    for index in (index for indices in places.values() for index in indices):
+        if headings.count(headings[index]) > 1:
+            raise KitError(f"{path} has two columns called {grid[start][index]!r}.")
+    for number, raw in enumerate(grid[start + 1 :], start + 2):
+        cells = [tidy(cell) for cell in raw] + [""] * (len(headings) - len(raw))
+        row = Row(f"{path}, row {number}", {c: [cells[i] for i in at] for c, at in places.items()})
+        repeated = [heading(cell) for cell in raw] == headings
+        if not any(cells) or repeated or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        if any(cells[len(headings) :]):
+            raise row.error("it has more cells than headings. Put quotes around text with commas.")
+        yield row
+
+
+def read_csv(data: bytes, path: Path, warnings: list[str]) -> list[CsvText]:
+    """A reading for each delimiter, the likeliest first."""
+    text, encoding = decode(data, str(path))
+    if not encoding.startswith(("utf", "ascii")):
+        warnings.append(f"{path} is not Unicode, and was read as {encoding}. Check the names.")
+    lines, readings = io.StringIO(text, newline="").readlines(), []
+    for delimiter in DELIMITERS:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, row) for row in reader]
+        except csv.Error as error:
+            raise KitError(f"{path} is not a table that can be read: {error}.") from None
+        records = ["".join(lines[start:end]) for start, end in pairwise([0, *dict(rows)])]
+        readings.append(CsvText([row for _, row in rows], records, delimiter, encoding))
+    return sorted(readings, key=lambda reading: -sum(len(row) > 1 for row in reading.rows))
+
+
+def _readings(path: Path, warnings: list[str]) -> Iterator[list[list[str]]]:
+    if (data := read_limited(path)).startswith(b"PK"):
+        yield from _worksheets(data, path)
+        return
+    grids = [reading.rows for reading in read_csv(data, path, warnings)]
+    if any(cell.endswith(("\n", "\r")) for row in grids[0][-1:] for cell in row):
+        raise KitError(f"{path}, row {len(grids[0])}: a quotation mark is never closed.")
+    yield from grids
+
+
+def _worksheets(data: bytes, path: Path) -> Iterator[list[list[str]]]:
+    from openpyxl import load_workbook
+
+    def text(value: object, shown_as: str | None) -> str:
+        if isinstance(value, datetime) and value.time() == time() and "h" not in (shown_as or ""):
+            return value.date().isoformat()
+        if isinstance(value, int) and re.fullmatch("0+", shown_as or ""):
+            return str(value).zfill(len(shown_as or ""))  # 7, formatted to show as 007
+        if isinstance(value, int | float) and "%" in (shown_as or ""):
+            return f"{100 * value:g}%"
+        return "" if value is None else str(value)
+
+    try:
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        grids = [
+            [[text(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+            for sheet in book.worksheets
+        ]
+    except Exception as error:  # openpyxl has no one class for a damaged file
+        raise KitError(f"{path} is neither CSV nor .xlsx ({error}). Save it as one.") from None
+    yield from grids

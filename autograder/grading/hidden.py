@@ -1,0 +1,64 @@
+"""Evaluating an answer on the hidden cases, in workers."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from autograder.core.cases import Observation, Symptom, Trial
+from autograder.core.public import PublicChecks
+from autograder.feedback.evaluation import Evaluation
+from autograder.sandbox.supervisor import Batch, Supervisor
+
+if TYPE_CHECKING:
+    from autograder.checks.judge import Judge
+    from autograder.grading.key import AnswerKey
+
+
+class HiddenEvaluation(Evaluation):
+    def __init__(
+        self, supervisor: Supervisor, key: Callable[[], "AnswerKey"], judge: "Judge", explain: bool
+    ) -> None:
+        self.checks, self.answer = supervisor.exercise.checks, supervisor.answer
+        self._supervisor, self._key, self._judge, self._explain = supervisor, key, judge, explain
+
+    def run(self) -> tuple[list[Trial], Observation | None]:
+        trials = self.trials(self._key().hidden, self.checks.rules, detailed=False)
+        return trials, self._supervisor.load_failure
+
+    def passed(self, trials: Sequence[Trial]) -> set[str]:
+        return self._judge.passed(self._supervisor.exercise, trials)
+
+    def symptoms(self) -> Sequence[Symptom]:
+        return self._key().symptoms
+
+    def showable(self, trials: Sequence[Trial], causes: dict[str, list[str]]) -> Sequence[Trial]:
+        """Failures on public cases, or failing that, on freshly made ones."""
+        if not self._explain:
+            return []
+        # Feedback explains each diagnosis once, and the stored symptoms say which case shows it.
+        failed = {
+            *{tuple(found) or name: name for name, found in reversed(causes.items())}.values()
+        }
+        likely = [i for name in failed for i in _smallest_showing(self.checks, name, causes[name])]
+        shown = self._supervisor.run(self._key().public, sorted(likely), detailed=True)
+        if unshown := failed - {trial.case.criterion for trial in shown if trial.failed}:
+            shown += self.trials(self._key().public, unshown)
+        if unshown := failed - {trial.case.criterion for trial in shown if trial.failed}:
+            for trial in self.trials(self._key().fresh, unshown):
+                # Prints and exception text are shown from public cases alone.
+                shown.append(replace(trial, got=replace(trial.got, traceback="", printed="")))
+        return shown
+
+    def trials(self, batch: Batch, criteria: Collection[str], detailed: bool = True) -> list[Trial]:
+        indices = [index for index, case in enumerate(batch.cases) if case.criterion in criteria]
+        return self._supervisor.run(batch, indices, detailed)
+
+
+def _smallest_showing(checks: PublicChecks, criterion: str, mistakes: list[str]) -> list[int]:
+    """For each form of these mistakes, the smallest public case of the criterion that it fails."""
+    smallest = set()
+    for symptom in checks.symptoms:
+        own = [i for i in symptom.wrong if checks.cases[i].criterion == criterion]
+        if symptom.mistake in mistakes and own:
+            smallest.add(min(own, key=lambda i: len(str(checks.cases[i].args))))
+    return list(smallest)

@@ -1,0 +1,52 @@
+"""Grading on this machine."""
+
+import gc
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from autograder.core.answer import Answer
+from autograder.core.errors import KitError
+from autograder.core.results import ExerciseResult
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.grading.grader import Grader
+from autograder.sandbox.confinement.protection import Protection
+
+Results = dict[str, ExerciseResult]
+
+
+class LocalEngine:
+    """Starts its grader at the first answer, so a class that is all in the store needs none."""
+
+    def __init__(
+        self,
+        course: Course,
+        exercises: Sequence[Exercise],
+        protection: Protection,
+        secrets: Sequence[Path] = (),
+        jobs: int = 1,
+    ) -> None:
+        self.confined, self.description = protection.guards_files, protection.describe()
+        self.slots = jobs  # how many submissions to have under way at once
+        self._arguments = course, exercises, protection, secrets
+        self._grader: Grader | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def grade(self, answers: Mapping[str, Answer]) -> Results:
+        with self._lock:
+            if self._closed:
+                raise KitError("The grader was stopped.")
+            if not self._grader:
+                self._grader = Grader(*self._arguments)
+                gc.freeze()  # or every full collection would walk all of torch again
+            grader = self._grader
+        return {name: grader.grade(name, answer) for name, answer in answers.items()}
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._grader:
+                self._grader.close()
+                self._grader = None

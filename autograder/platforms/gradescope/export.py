@@ -1,0 +1,64 @@
+"""Gradescope's export of submissions."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from autograder.core.errors import KitError
+from autograder.core.files import decode_text
+from autograder.submissions.archives import File
+from autograder.submissions.submission import ANY_ASSIGNMENT, Intake, Submission, Upload
+
+METADATA = "submission_metadata.yml"
+
+
+def read_download(files: Sequence[File]) -> Intake | None:
+    metadata = next((file for file in files if str(file.path) == METADATA), None)
+    if metadata is None:
+        return None
+    folders: dict[str, list[File]] = {}
+    for file in files:
+        folders.setdefault(file.path.parts[0], []).append(file.below())
+    del folders[METADATA]
+    found: dict[str, Submission] = {}
+    for folder, time, students in sorted(_entries(metadata), key=lambda e: e[1]):
+        upload = Upload(folders.pop(folder, []), time)
+        for student in students:
+            student.uploads[ANY_ASSIGNMENT] = upload
+            if len(students) > 1:
+                student.notes.append(f"Handed in by a group of {len(students)}.")
+            if student.id in found:
+                student.notes.append(f"Of several submissions, the latest counted: {folder}.")
+            found[student.id] = student
+        if not students:
+            found[folder] = Submission(folder, uploads={ANY_ASSIGNMENT: upload})
+            found[folder].flags.append("The export names no submitter.")
+    return Intake("Gradescope", list(found.values()), list(folders))
+
+
+def _entries(metadata: File) -> list[tuple[str, datetime, list[Submission]]]:
+    import yaml
+    from dateutil.parser import parse
+
+    def person(entry: dict[str, str]) -> Submission:
+        ids = [entry[key] for key in (":sid", ":email") if entry.get(key) not in (None, "", "~")]
+        return Submission((ids or [entry[":name"]])[0], entry.get(":name", ""), aliases=ids[1:])
+
+    try:
+        # The base loader keeps everything as text, so an id such as 007 is not read as octal.
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        data: Any = yaml.load(decode_text(metadata.read(500), METADATA), loader)
+        return [
+            (
+                folder,
+                _zoned(parse(entry[":created_at"])),
+                [person(submitter) for submitter in entry.get(":submitters") or ()],
+            )
+            for folder, entry in data.items()
+        ]
+    except (yaml.YAMLError, KeyError, TypeError, AttributeError, ValueError) as error:
+        raise KitError(f"{METADATA} is not as Gradescope writes it: {error}") from None
+
+
+def _zoned(time: datetime) -> datetime:
+    return time if time.tzinfo else time.replace(tzinfo=UTC)  # as YAML defines it

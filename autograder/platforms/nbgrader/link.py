@@ -1,0 +1,31 @@
+"""The file in an nbgrader course that says which of our courses it was released from."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.core.errors import KitError
+from autograder.core.files import read_versioned, write_whole
+
+FILENAME = "s2s.json"
+VERSION = 1
+
+
+@dataclass
+class Link:
+    """`assignments` lists each released assignment's exercises, and `files` what we wrote."""
+
+    course: str
+    assignments: dict[str, list[str]]
+    files: dict[str, list[str]]
+
+    @classmethod
+    def read(cls, nbgrader_course: Path) -> "Link":
+        path = nbgrader_course / FILENAME
+        if not path.is_file():
+            raise KitError(f"{path} is missing. Run: s2s release {nbgrader_course}")
+        return cls(**read_versioned(path, VERSION))
+
+    def write(self, nbgrader_course: Path) -> None:
+        text = json.dumps({"version": VERSION, **vars(self)}, indent=1)
+        write_whole(nbgrader_course / FILENAME, text + "\n")

@@ -1,0 +1,110 @@
+"""An assignment's notebook, as nbgrader wants it in `source/`."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from autograder.authoring.labs import KERNEL, lab_notebook
+from autograder.core.files import read_text, zipped
+from autograder.course.exercise import Exercise
+from autograder.course.layout import Course
+from autograder.course.markers import BEGIN, END
+
+_FILES_INTRO = """\
+Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
+answer there, save it, and run the self-check cell. For a hint, run `hint("{first}", 1)`,
+then 2 and 3. Hand in the whole folder: it is those files that are graded."""
+_INLINE_INTRO = """\
+Run the next cell first. Write each answer in its cell, run that cell, and then run the self-check
+below it. For a hint, run `hint("{first}", 1)`, then 2 and 3. Hand in this notebook. Only imports,
+definitions and constants are graded, and the last definition of a name wins."""
+_UNPACK = """\
+# Unpacks the given code and the public checks, so that this notebook works alone.
+import base64, io, sys, tempfile, zipfile
+
+_folder = tempfile.mkdtemp(prefix="s2s-notebook-")
+_kit = "{kit}"
+zipfile.ZipFile(io.BytesIO(base64.b64decode(_kit))).extractall(_folder)
+sys.path.insert(0, _folder)
+from selfcheck import check_cells as check, hint"""
+# It imports nothing of ours: a student's cell may have loaded the handout's copy of the package.
+_GRADE = """\
+# Your points for {name} appear here when the assignment is graded.
+### BEGIN HIDDEN TESTS
+import json, os, subprocess, sys
+from builtins import float, max, min, print
+from IPython import get_ipython
+
+_run = subprocess.run(
+    [sys.executable, "-P", "-m", "autograder", "cell", "{name}"],
+    cwd=get_ipython().starting_dir, capture_output=True,
+)
+if _run.returncode:  # the grader failed, which must stop nbgrader and not be saved as 0
+    os.write(sys.__stderr__.fileno(), _run.stderr)
+    subprocess.run([sys.executable, "-c", ""])  # time for the message to get out
+    os._exit(1)
+_points, _feedback = json.loads(_run.stdout)
+print(_feedback)
+min(max(float(_points), 0.0), {possible!r})
+### END HIDDEN TESTS"""
+
+
+def grade_id(exercise: str) -> str:
+    return f"grade-{exercise}"
+
+
+def marked(cell: NotebookNode, identity: str, **flags: Any) -> NotebookNode:
+    """Ids never change, or nbgrader would refuse a second release."""
+    settings = {"grade": False, "solution": False, "locked": not flags.get("solution"), **flags}
+    cell.metadata["nbgrader"] = {
+        "schema_version": 3,
+        "task": False,
+        "grade_id": identity,
+        **settings,
+    }
+    cell["id"] = identity[:64]
+    return cell
+
+
+def assignment_notebook(
+    title: str, exercises: Sequence[Exercise], inline_kit: dict[str, bytes] | None
+) -> NotebookNode:
+    """With `inline_kit`, the answers go in cells and those files travel inside the notebook."""
+    intro = (_INLINE_INTRO if inline_kit else _FILES_INTRO).format(first=exercises[0].name)
+    setup = new_code_cell("from selfcheck import check, hint")
+    if inline_kit:
+        setup = new_code_cell(_UNPACK.format(kit=base64.b64encode(zipped(inline_kit)).decode()))
+        setup.metadata.update(jupyter={"source_hidden": True}, cellView="form")
+    cells = [marked(new_markdown_cell(f"# {title}\n\n{intro}"), "intro"), marked(setup, "setup")]
+    cells += [cell for exercise in exercises for cell in _cells(exercise, bool(inline_kit))]
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def marked_lab(course: Course, name: str) -> NotebookNode:
+    notebook = lab_notebook(course, name)
+    for cell in notebook.cells:
+        if points := cell.metadata.pop("points", None):
+            marked(cell, cell.id, grade=True, solution=True, points=points)
+        elif cell.cell_type == "code":
+            cell.metadata["tags"] = ["skip-execution"]  # autograde must not train the models again
+    return notebook
+
+
+def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:
+    name = exercise.name
+    page = re.sub(r"(?m)^(#+ )(?=\S)", r"#\1", read_text(exercise.page))
+    link = f"[{name}.py]({name}/{name}.py)"
+    page = page.replace(f"`{name}.py`", "the cell below" if inline else link)
+    yield marked(new_markdown_cell(page), f"problem-{name}")
+    if inline:
+        # nbgrader turns each marked region back into the stub's two lines.
+        placeholder = r"(?m)^( +)# YOUR CODE HERE\n( +raise NotImplementedError\(\))$"
+        stub = re.sub(placeholder, rf"\1{BEGIN}\n\2\n\1{END}", exercise.checks.stub).rstrip()
+        yield marked(new_code_cell(stub), f"answer-{name}", solution=True)
+    yield marked(new_code_cell(f'check("{name}")'), f"check-{name}")
+    source = _GRADE.format(name=name, possible=float(exercise.possible))
+    yield marked(new_code_cell(source), grade_id(name), grade=True, points=exercise.possible)

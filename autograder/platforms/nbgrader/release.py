@@ -1,0 +1,109 @@
+"""Creating or updating an nbgrader course."""
+
+import json
+import pprint
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from autograder.authoring.handout import student_files
+from autograder.authoring.leaks import require_no_leak
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole
+from autograder.course.exercise import by_assignment
+from autograder.course.layout import LAB_PREFIX, Course
+from autograder.platforms.nbgrader.link import FILENAME, Link
+from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab
+
+CONFIG = "nbgrader_config.py"
+_BEGIN, _END = "# BEGIN seq2seq-kit (rewritten by `s2s release`)", "# END seq2seq-kit"
+_NEW_CONFIG = """\
+c = get_config()  # noqa: F821
+
+c.CourseDirectory.course_id = {course_id!r}
+# Set this to a folder that you and the students can write to.
+# c.Exchange.root = "/srv/nbgrader/exchange"
+"""
+Files = dict[str, bytes]
+
+
+def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> list[str]:
+    """Returns the assignments that were written."""
+    if target.is_file():
+        raise KitError(f"{target} is a file. Name a folder for the nbgrader course.")
+    link = Link.read(target) if (target / FILENAME).is_file() else Link("", {}, {})
+    link.course = str(course.root)
+    planned: dict[str, Files] = {}
+    for assignment, own in by_assignment(course.select(only)).items():
+        files = student_files(course, own)
+        del files["README.md"]  # it describes the handout; here the notebook does that job
+        require_no_leak(course, files)
+        title = f"{course.settings.title}: {assignment}"
+        notebook = assignment_notebook(title, own, files if inline else None)
+        text = nbformat.writes(notebook).encode()
+        planned[assignment] = ({} if inline else files) | {f"{assignment}.ipynb": text}
+        link.assignments[assignment] = [exercise.name for exercise in own]
+    for lab, needs in course.select_labs(only).items():
+        assignment, files = LAB_PREFIX + lab, student_files(course, course.select(needs))
+        del files["README.md"]
+        files[f"{assignment}.ipynb"] = nbformat.writes(marked_lab(course, lab)).encode()
+        require_no_leak(course, files)
+        planned[assignment], link.assignments[assignment] = files, []
+    for assignment, files in planned.items():
+        _require_safe(target, assignment, files, link)
+    for assignment, files in planned.items():
+        folder = target / "source" / assignment
+        for name in set(link.files.get(assignment, ())) - files.keys():
+            (folder / name).unlink(missing_ok=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        link.files[assignment] = sorted(files)
+    _write_config(course, target, link)
+    link.write(target)
+    return list(planned)
+
+
+def _require_safe(target: Path, assignment: str, files: Files, link: Link) -> None:
+    folder, name = target / "source" / assignment, f"{assignment}.ipynb"
+    if assignment not in link.files and any((folder / path).exists() for path in files):
+        raise KitError(f"{folder} holds an assignment that is not ours. Move it, or rename ours.")
+    if (folder / name).is_file() and any(target.glob(f"submitted/*/{assignment}")):
+        before, after = (_cell_ids(text) for text in (read_text(folder / name), files[name]))
+        if before != after:
+            raise KitError(
+                f"{assignment} has submissions, so nbgrader lets no cell be added or removed, but "
+                f"this release differs in: {', '.join(sorted(before ^ after))}. Release it with "
+                "the same exercises, and the same choice of --inline, as before."
+            )
+
+
+def _cell_ids(notebook: str | bytes) -> set[str]:
+    cells: list[Any] = json.loads(notebook)["cells"]
+    return {cell["metadata"].get("nbgrader", {}).get("grade_id", "") for cell in cells} - {""}
+
+
+def _write_config(course: Course, target: Path, link: Link) -> None:
+    """Whatever else is in the file stays as it is."""
+    path = target / CONFIG
+    course_id = re.sub(r"[^\w-]", "_", target.resolve().name)
+    text = read_text(path) if path.is_file() else _NEW_CONFIG.format(course_id=course_id)
+    answers = {a: [f"{e}/{e}.py" for e in names] for a, names in link.assignments.items() if names}
+    # The first grade cell grades the whole assignment, and the others find their results stored.
+    most = max(map(len, link.assignments.values()))
+    timeout = int(most * 2 * course.settings.limits.cpu_seconds) + 120
+    block = [
+        _BEGIN,
+        "c = get_config()  # noqa: F821",
+        "# Autograde would replace each answer with the stub. It needs exact paths, not globs.",
+        'c.Autograde.setdefault("exclude_overwriting", {}).update(',
+        f"    {pprint.pformat(answers, width=90)}".replace("\n", "\n    "),
+        ")",
+        f"c.Execute.timeout = {timeout}",
+        _END,
+    ]
+    head, found, rest = text.partition(_BEGIN)
+    tail = rest.partition(_END)[2] if found else "\n"
+    write_whole(path, head.rstrip("\n") + "\n\n" + "\n".join(block) + tail)

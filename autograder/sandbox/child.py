@@ -1,0 +1,79 @@
+"""What a worker does: load one answer, run it on some cases, and report.
+
+Run as a module, this is the portable worker, which is spawned and has no confinement.
+"""
+
+import importlib
+import io
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from autograder.core.answer import Answer
+from autograder.core.cases import Case, Observation, Outcome
+from autograder.core.loading import LoadedAnswer
+from autograder.core.probe import Probe, settled_torch
+from autograder.sandbox.wire import frame
+
+
+def prepare(setup: dict[str, Any]) -> dict[str, Probe]:
+    """Import the staged given code and probes. Nothing secret is among them."""
+    stage = Path(setup["stage"])
+    sys.path.append(str(stage / "given"))
+    warnings.simplefilter("ignore")
+    for package in setup["given"]:
+        importlib.import_module(package)
+    return {
+        name: Probe(signatures, stage / "probes" / f"{name}.py")
+        for name, signatures in setup["signatures"].items()
+    }
+
+
+def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> None:
+    job = json.loads(requests.readline())
+    probe = probes[job["exercise"]]
+    answer = LoadedAnswer(Answer(**job["answer"]), job["output_limit"])
+
+    def send(seen: Observation) -> None:
+        data = memoryview(frame(job["token"], seen, job["result_limit"]))
+        while data:
+            data = data[os.write(replies, data) :]
+
+    send(Observation(Outcome.RETURNED))  # from here on, a failure is the answer's
+    send(probe.load(answer, job["only"]))
+    # The cases arrive only now, so nothing reported about loading can echo them.
+    for case in json.loads(requests.readline()):
+        send(probe.run(answer, Case(**case), job["detailed"]))
+
+
+def silence() -> None:
+    """No keyboard, and output that costs nothing. `print` is recorded by the loader."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)
+    sys.stdin = _NoKeyboard()
+
+
+class _NoKeyboard(io.StringIO):
+    def read(self, size: int | None = -1, /) -> str:
+        raise EOFError
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        raise EOFError
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    probes = prepare(json.loads(Path(sys.argv[1]).read_text(encoding="utf-8")))
+    silence()
+    with settled_torch():
+        serve(probes, requests, replies)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The guards around a worker. Nothing here knows how workers are started."""

@@ -1,0 +1,78 @@
+"""A worker's replies. Learner code can write anything here, so nothing is taken on trust."""
+
+import builtins
+import json
+from dataclasses import replace
+from functools import lru_cache
+
+from autograder.core.cases import STOPS, Observation, Outcome, stopped
+from autograder.core.values import is_result
+
+MAX_TEXT = 20_000
+_MAX_REMEMBERED = 8000
+_WITH_TEXT_VALUE = (Outcome.RAISED, Outcome.STOPPED, Outcome.BROKE_RULE)
+
+
+def frame(token: str, seen: Observation, limit: int) -> bytes:
+    body = json.dumps(seen.as_data(), separators=(",", ":"))
+    if len(body) > limit:
+        body = json.dumps(stopped("size").as_data())
+    # The first newline ends any junk that the answer wrote to this descriptor.
+    return f"\n{token}{body}\n".encode()
+
+
+class Replies:
+    """Picks framed replies out of a stream, holding at most one reply's worth of it."""
+
+    def __init__(self, token: str, limit: int) -> None:
+        self._token = token.encode()
+        self._limit = limit + len(token)
+        self._partial = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        if len(self._partial) > self._limit:
+            self._partial = b"-"  # the rest of this line no longer starts with the token
+        start = len(self._token)
+        return [x[start:] for x in lines if x.startswith(self._token) and len(x) <= self._limit]
+
+
+def read_reply(body: bytes, detailed: bool) -> Observation:
+    """A checked observation. Without `detailed`, its text is dropped: it could echo the case."""
+    return (_remembered if len(body) < _MAX_REMEMBERED else _checked)(body, detailed)
+
+
+def _checked(body: bytes, detailed: bool) -> Observation:
+    try:
+        data = json.loads(body)
+        seen = Observation(**data)
+        if not _well_formed(seen):
+            return stopped("crash")
+    except (ValueError, TypeError, RecursionError):
+        return stopped("crash")
+    if not detailed:
+        return Observation(seen.outcome, seen.value, by_chance=bool(seen.by_chance))
+    return replace(seen, traceback=_shortened(seen.traceback), printed=_shortened(seen.printed))
+
+
+# Right answers mostly reply with the very same bytes.
+_remembered = lru_cache(maxsize=2048)(_checked)
+
+
+def _shortened(text: str) -> str:
+    return text[:MAX_TEXT].encode(errors="replace").decode()
+
+
+def _well_formed(seen: Observation) -> bool:
+    if {type(seen.traceback), type(seen.printed)} != {str} or {*map(type, seen.lines)} - {int}:
+        return False
+    if not isinstance(seen.stages, dict) or not all(map(is_result, seen.stages.values())):
+        return False
+    if seen.outcome == Outcome.RETURNED:
+        return is_result(seen.value)
+    if seen.outcome not in _WITH_TEXT_VALUE or not isinstance(seen.value, str):
+        return seen.outcome == Outcome.NOT_STARTED and seen.value is None
+    if seen.outcome == Outcome.RAISED:
+        kind = vars(builtins).get(seen.value)
+        return isinstance(kind, type) and issubclass(kind, BaseException)
+    return seen.outcome == Outcome.BROKE_RULE or seen.value in STOPS

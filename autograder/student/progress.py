@@ -1,0 +1,59 @@
+"""The table of progress, and what to do next."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from autograder.core.public import PublicChecks
+from autograder.core.results import ExerciseResult, Status
+
+Results = Mapping[str, tuple[PublicChecks, ExerciseResult]]
+
+
+def progress_lines(results: Results, order: list[str], folder: str) -> Iterator[str]:
+    """A row for each exercise checked, then what to do next."""
+    width = max(map(len, results))
+    for name, (checks, result) in results.items():
+        passed = {c.name for c in result.criteria if c.passed}
+        bar = "".join("#" if rule in passed else "." for rule in checks.rules)
+        score = f"{result.points(checks.points):.3g}/{sum(checks.points.values()):.3g}"
+        yield f"{name:<{width}}  {f'[{bar}]':<11} {score:>6}  {_state(result)}"
+    if not in_notebook():
+        yield ""
+        yield _next_step(results, order, folder)
+
+
+def in_notebook() -> bool:
+    """There, advice about shell commands would mislead."""
+    return "S2S_NOTEBOOK" in os.environ
+
+
+def _state(result: ExerciseResult) -> str:
+    if result.status in (Status.NOT_STARTED, Status.MISSING, Status.BROKEN):
+        return (
+            "does not load" if result.status == Status.BROKEN else result.status.replace("_", " ")
+        )
+    wrong = [c.name for c in result.criteria if c.started and not c.passed]
+    groups = {"fix": wrong, "still to write": [c.name for c in result.criteria if not c.started]}
+    return "; ".join(f"{k}: {', '.join(v)}" for k, v in groups.items() if v) or "done"
+
+
+def _next_step(results: Results, order: list[str], folder: str) -> str:
+    for name, (_, result) in results.items():
+        file = f"{folder}/{name}/{name}.py"
+        if result.status == Status.NOT_STARTED:
+            return f"Next: read {folder}/{name}/README.md, then fill in {file}."
+        if result.status == Status.MISSING:
+            return f"Next: put {file} back, or get a new stub: python {folder} reset {name}"
+        if result.status != Status.PASSED:
+            return f"Next: work on {file}. Stuck? python {folder} hint {name}"
+    if len(results) < len(order):
+        return f"These checks pass. Next: pytest {folder}"
+    return f"All public checks pass. Next: python {folder} pack"
+
+
+def shown_path(folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(folder)).as_posix()
+    except ValueError:  # another drive
+        return str(folder)

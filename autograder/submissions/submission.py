@@ -1,0 +1,66 @@
+"""Who handed in what, and when."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from autograder.submissions.archives import File
+
+ANY_ASSIGNMENT = ""
+
+
+@dataclass
+class Upload:
+    """A `time` without a zone is in the course's. Some sources give only `marked_late`."""
+
+    files: list[File] = field(default_factory=list)
+    time: datetime | None = None
+    marked_late: bool = False
+
+
+@dataclass
+class Submission:
+    id: str
+    name: str = ""
+    uploads: dict[str, Upload] = field(default_factory=dict)
+    # Other ids and addresses of the same student, as the source and the roster give them.
+    aliases: list[str] = field(default_factory=list)
+    # `notes` are for the student too. `flags` ask the instructor to take a look.
+    notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    # The name under which the LMS takes the feedback back.
+    return_as: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} ({self.name})" if self.name else self.id
+
+    def upload_for(self, assignment: str) -> Upload | None:
+        return self.uploads.get(assignment) or self.uploads.get(ANY_ASSIGNMENT)
+
+    @property
+    def upload(self) -> Upload:
+        """For sources that hold one assignment, and do not say which."""
+        return self.uploads.setdefault(ANY_ASSIGNMENT, Upload())
+
+
+@dataclass
+class Intake:
+    kind: str
+    submissions: list[Submission]
+    # Whatever belongs to nobody. It is reported, never dropped in silence.
+    strays: list[str] = field(default_factory=list)
+
+
+def intake_of(
+    kind: str, found: list[Submission], files: Sequence[File], ours: set[str]
+) -> Intake | None:
+    """A format counts if at least half of the top-level names are `ours`."""
+    names = dict.fromkeys(file.path.parts[0] for file in files)
+    strays = [name for name in names if name not in ours]
+    return Intake(kind, found, strays) if found and 2 * len(strays) <= len(names) else None
+
+
+def letters(name: str) -> str:
+    """An LMS splits a returned file's name at underscores, and looks for numbers."""
+    return "".join(filter(str.isalpha, name))[:60] or "student"
