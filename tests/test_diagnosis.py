@@ -62,4 +62,4 @@ def test_each_function_is_diagnosed_alone():
 
 
 def test_a_broken_rule_names_its_mistake_and_hides_no_other():
-    assert named(["packs", 2], a=["packs", 0], b=[1, 2]) == {"a": {0}, "b": {1}}
+    assert named([2, "packs"], a=[0, "packs"], b=[2, 1]) == {"a": {1}, "b": {0}}

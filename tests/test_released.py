@@ -51,7 +51,7 @@ def test_the_old_shims_work_with_todays_kit(made, course):
     assert "10/10" in run(sys.executable, "assignments", "check", "length_norm", cwd=course).output
     answers = f"--answers={made / 'class/wrong'}"
     output = run(*PYTEST, "solutions/length_norm", answers, cwd=course, code=1).output
-    assert "1 failed, 5 passed" in output
+    assert "2 failed, 4 passed" in output
     script = """
 import IPython, selfcheck
 print(selfcheck.run("length_norm", "normalized_score", -2.0, 4, 1))
@@ -129,7 +129,7 @@ def test_an_upgrade_keeps_an_edit_a_weight_and_an_exercise_of_ones_own(course):
     assert output.index("Can move a grade") < output.index("-See my lecture.")
     assert "Held back" not in output and "[exercises.counting]" not in output
     for path, content in before.items():
-        if path.name == "course.toml" or "mine" in path.parts:
+        if path.name == "course.toml" or ("mine" in path.parts and path.name != "checks.json"):
             assert path.read_bytes() == content
     page = (course / "assignments/bleu/README.md").read_text()
     assert "See my lecture." in page and "**clipping** (4 points)" in page

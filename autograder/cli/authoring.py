@@ -18,7 +18,6 @@ from autograder.sandbox.confinement.protection import available
 
 
 def build(options: Namespace) -> int:
-
     course, exercises = selection(options)
     changes = pending_changes(course, exercises)
     if not options.check:
@@ -36,7 +35,6 @@ def build(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-
     course, exercises = selection(options)
     require_built(course, exercises)
     protection = available()  # the course's own code may run unconfined
@@ -71,7 +69,6 @@ def verify(options: Namespace) -> int:
 
 
 def init(options: Namespace) -> None:
-
     init_course(options.folder)
     print(f"Wrote the course in {options.folder}. Keep it where students cannot read it.")
     print("Next, in that folder: s2s doctor, then s2s demo --only core")
@@ -86,7 +83,6 @@ def upgrade(options: Namespace) -> int:
 
 
 def new(options: Namespace) -> None:
-
     course = find_course(options)
     for path in new_exercise(course, options.name, options.assignment):
         print(f"Edit {path.relative_to(course.root)}")
@@ -94,7 +90,6 @@ def new(options: Namespace) -> None:
 
 
 def lab(options: Namespace) -> None:
-
     course = find_course(options)
     settings = {"quick": options.quick, "device": options.device, **dict(options.set or ())}
     answers = options.answers or course.solutions

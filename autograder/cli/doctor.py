@@ -30,10 +30,8 @@ def doctor(options: Namespace) -> int:
         findings += [_kernel(), *_course(Path(options.course or "."))]
     for finding in findings:
         label = "PROBLEM" if finding.serious else "note" if finding.remedy else "ok"
-        print(
-            f"{label:<8}{finding.text}"
-            + f"\n{'':<8}Remedy: {finding.remedy}" * bool(finding.remedy)
-        )
+        remedy = f"\n{'':<8}Remedy: {finding.remedy}" if finding.remedy else ""
+        print(f"{label:<8}{finding.text}{remedy}")
     return any(finding.serious for finding in findings)
 
 

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 
 def grade(options: Namespace) -> int:
-
     files = InstructorFiles(*(getattr(options, field.name) for field in fields(InstructorFiles)))
     with ExitStack() as stack:
         gradebook = None
@@ -65,7 +64,6 @@ def _open_nbgrader(
 
 
 def _engine(options: Namespace, course: Course, exercises: Sequence[Exercise]) -> Engine:
-
     if options.scheduler:
         return ClusterEngine(course, options.scheduler, options.unconfined)
     secrets = [course.solutions, options.source, options.out]
@@ -82,7 +80,6 @@ def _default_jobs() -> int:
 def _finish(
     run: GradingRun, engine: Engine, out: Path, gradebook: "NbgraderBook | None" = None
 ) -> int:
-
     count = len(run.intake.submissions)
     print(f"Found {count} submission{'s' * (count != 1)} ({run.intake.kind}).")
     print(engine.description, flush=True)
@@ -107,5 +104,4 @@ def demo(options: Namespace) -> int:
 
 
 def cell(options: Namespace) -> None:
-
     print(json.dumps(grade_for_cell(options.exercise, Path.cwd())))

@@ -13,7 +13,6 @@ from autograder.platforms.gradescope.container import SCRIPTS, autograder_files
 
 def _built_selection(options: Namespace) -> tuple[Course, list[Exercise]]:
     """The exercises that are named, and those that a named lab needs."""
-
     course = find_course(options)
     needed = course.select_labs(options.only).values() if options.only else ()
     exercises = course.select([*options.only, *(name for needs in needed for name in needs)])
@@ -22,7 +21,6 @@ def _built_selection(options: Namespace) -> tuple[Course, list[Exercise]]:
 
 
 def handout(options: Namespace) -> None:
-
     archive = write_handout(*_built_selection(options), options.out)
     print(f"Wrote {options.out}, and {archive.name} beside it.")
 
@@ -37,7 +35,6 @@ def release(options: Namespace) -> None:
 
 
 def gradescope(options: Namespace) -> None:
-
     course, exercises = _built_selection(options)
     out = options.out / "autograder.zip" if options.out.suffix.lower() != ".zip" else options.out
     write_whole(out, zipped(autograder_files(course, exercises, options.visibility), SCRIPTS))

@@ -153,8 +153,5 @@ def assess(
     in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}
     code = {name: found.answer.source for name, found in graded.found.items() if found.answer}
     grade = StudentGrade(student, grades, lateness, in_force, manual, flags, code)
-    if (grade.total or 0) > grade.possible:
-        return replace(
-            grade, flags=[*flags, f"The total is above the {grade.possible:g} possible."]
-        )
-    return grade
+    above = [f"The total is above the {grade.possible:g} possible."]
+    return replace(grade, flags=flags + above) if (grade.total or 0) > grade.possible else grade

@@ -81,9 +81,8 @@ class Pages:
         os.replace(draft, self._out / "feedback.zip")
 
     def _render(self, template: str, **context: Any) -> str:
-        return (
-            _environment().get_template(template).render(settings=self._course.settings, **context)
-        )
+        page = _environment().get_template(template)
+        return page.render(settings=self._course.settings, **context)
 
 
 def _filenames(students: Sequence[str]) -> dict[str, str]:

@@ -29,10 +29,10 @@ def in_notebook() -> bool:
 
 
 def _state(result: ExerciseResult) -> str:
-    if result.status in (Status.NOT_STARTED, Status.MISSING, Status.BROKEN):
-        return (
-            "does not load" if result.status == Status.BROKEN else result.status.replace("_", " ")
-        )
+    if result.status == Status.BROKEN:
+        return "does not load"
+    if result.status in (Status.NOT_STARTED, Status.MISSING):
+        return result.status.replace("_", " ")
     wrong = [c.name for c in result.criteria if c.started and not c.passed]
     groups = {"fix": wrong, "still to write": [c.name for c in result.criteria if not c.started]}
     return "; ".join(f"{k}: {', '.join(v)}" for k, v in groups.items() if v) or "done"

@@ -197,11 +197,8 @@ def _plain_outputs(cell: Any) -> Iterator[Any]:
             picture = "".join(output.get("data", {}).get("image/png", "")).replace("\n", "")
             text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
             if re.fullmatch(r"[A-Za-z0-9+/=]+", picture):
-                yield {
-                    "output_type": "display_data",
-                    "metadata": {},
-                    "data": {"image/png": picture},
-                }
+                data = {"image/png": picture}
+                yield {"output_type": "display_data", "metadata": {}, "data": data}
             elif text:
                 yield {"output_type": "stream", "name": "stdout", "text": text[:20_000]}
 

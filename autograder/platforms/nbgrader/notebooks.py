@@ -59,13 +59,9 @@ def grade_id(exercise: str) -> str:
 
 def marked(cell: NotebookNode, identity: str, **flags: Any) -> NotebookNode:
     """Ids never change, or nbgrader would refuse a second release."""
-    settings = {"grade": False, "solution": False, "locked": not flags.get("solution"), **flags}
-    cell.metadata["nbgrader"] = {
-        "schema_version": 3,
-        "task": False,
-        "grade_id": identity,
-        **settings,
-    }
+    settings: dict[str, Any] = dict.fromkeys(("grade", "solution", "task"), False)
+    settings |= {"schema_version": 3, "grade_id": identity, "locked": not flags.get("solution")}
+    cell.metadata["nbgrader"] = settings | flags
     cell["id"] = identity[:64]
     return cell
 

@@ -13,7 +13,7 @@ from autograder.authoring.handout import student_files
 from autograder.authoring.leaks import require_no_leak
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
-from autograder.course.exercise import by_assignment
+from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab
@@ -38,8 +38,7 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
     link.course = str(course.root)
     planned: dict[str, Files] = {}
     for assignment, own in by_assignment(course.select(only)).items():
-        files = student_files(course, own)
-        del files["README.md"]  # it describes the handout; here the notebook does that job
+        files = _student_files(course, own)
         require_no_leak(course, files)
         title = f"{course.settings.title}: {assignment}"
         notebook = assignment_notebook(title, own, files if inline else None)
@@ -47,8 +46,7 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
         planned[assignment] = ({} if inline else files) | {f"{assignment}.ipynb": text}
         link.assignments[assignment] = [exercise.name for exercise in own]
     for lab, needs in course.select_labs(only).items():
-        assignment, files = LAB_PREFIX + lab, student_files(course, course.select(needs))
-        del files["README.md"]
+        assignment, files = LAB_PREFIX + lab, _student_files(course, course.select(needs))
         files[f"{assignment}.ipynb"] = nbformat.writes(marked_lab(course, lab)).encode()
         require_no_leak(course, files)
         planned[assignment], link.assignments[assignment] = files, []
@@ -64,6 +62,14 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
     _write_config(course, target, link)
     link.write(target)
     return list(planned)
+
+
+def _student_files(course: Course, exercises: Sequence[Exercise]) -> Files:
+    """nbgrader drops every folder called `feedback`, so that package travels as `_feedback`."""
+    files = student_files(course, exercises)
+    del files["README.md"]  # it describes the handout; here the notebook does that job
+    files["_kit/autograder/feedback.py"] = b'__path__ = [__file__[:-11] + "_feedback"]\n'
+    return {n.replace("autograder/feedback/", "autograder/_feedback/"): d for n, d in files.items()}
 
 
 def _require_safe(target: Path, assignment: str, files: Files, link: Link) -> None:
