@@ -61,7 +61,7 @@ selfcheck.check_cells("length_norm")
 selfcheck.open_lab("padding")
 """
     environment = os.environ | {"IPYTHONDIR": str(course / "ipython")}
-    done = run(sys.executable, "-c", script, cwd=course / "assignments", env=environment, code=1)
+    done = run(sys.executable, "-c", script, cwd=course / "assignments", env=environment)
     assert "-0.5" in done.stdout and "10/10" in done.stdout and "teacher_forcing" in done.output
 
 
