@@ -75,6 +75,8 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
         expected=plan.expected,
         symptoms=planner.symptoms(plan),
         built_from=_sources(course, exercise),
+        forbidden=exercise.forbidden(),
+        costs={mistake.name: mistake.cost for mistake in planner.mistakes if mistake.cost},
     )
     path, data = exercise.public / public.FILENAME, rounded(checks.as_data())
     stored = _stored(path)
@@ -90,9 +92,8 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
 
 
 def _sources(course: Course, exercise: Exercise) -> str:
-    return digest(contents(course.check_sources(exercise)), exercise.rules(), exercise.rule_points)[
-        :16
-    ]
+    page = exercise.rules(), exercise.rule_points, *exercise.forbidden()
+    return digest(contents(course.check_sources(exercise)), *page)[:16]
 
 
 def _stored(path: Path) -> dict[str, Any]:

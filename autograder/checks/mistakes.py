@@ -1,33 +1,49 @@
 """Known mistakes, each a small edit to the reference."""
 
+import textwrap
 from collections.abc import Iterator
 
 from autograder.core.errors import KitError
+
+_VARIANT = "Yours is a known variant, and our rule differs. "
 
 
 class Mistake:
     """A wrong answer with a name, the criterion it must lose, and words for the student.
 
-    Each form maps pieces of the reference to what replaces them. Give several forms when
-    people make the mistake in ways that behave differently.
+    Each form maps pieces of the reference to what replaces them, or is the source of functions
+    that replace the reference's. Give several forms when people make the mistake in ways that
+    behave differently. `cost` is the share of the exercise's points that it costs. A `variant` is
+    how a textbook or a library does it.
     """
 
-    def __init__(self, name: str, loses: str, explanation: str, *forms: dict[str, str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        loses: str,
+        explanation: str,
+        *forms: dict[str, str] | str,
+        cost: float | None = None,
+        variant: bool = False,
+    ) -> None:
         if not forms:
             raise KitError(f"the mistake {name} has no edit")
-        self.name = name
-        self.loses = loses
-        self.explanation = explanation
-        self.forms = forms
+        if cost is not None and not 0 < cost <= 1:
+            raise KitError(f"the cost of {name} is a share of the points: above 0, and at most 1")
+        self.name, self.loses, self.forms, self.cost = name, loses, forms, cost
+        self.explanation = _VARIANT * variant + explanation
 
     def sources(self, reference: str) -> Iterator[str]:
-        for form in self.forms:
-            source = reference
-            for old, new in form.items():
-                if (count := source.count(old)) != 1:
-                    raise KitError(
-                        f"the mistake {self.name} replaces {old!r}, "
-                        f"which is in the reference {count} times instead of once"
-                    )
-                source = source.replace(old, new)
-            yield source
+        return (self.applied(form, reference) for form in self.forms)
+
+    def applied(self, form: dict[str, str] | str, source: str) -> str:
+        if isinstance(form, str):
+            return f"{source}\n\n{textwrap.dedent(form)}"
+        for old, new in form.items():
+            if (count := source.count(old)) != 1:
+                raise KitError(
+                    f"the mistake {self.name} replaces {old!r}, "
+                    f"which is in the reference {count} times instead of once"
+                )
+            source = source.replace(old, new)
+        return source

@@ -54,7 +54,7 @@ class Planner:
         self.source = read_text(exercise.reference)
         self.signatures = graded_functions(self.source, exercise.reference)
         with errors_located_in(exercise.probe):
-            self.probe = Probe(self.signatures, exercise.probe)
+            self.probe = Probe(self.signatures, exercise.probe, exercise.forbidden())
         with errors_located_in(exercise.reference):
             self.reference = self._load(self.source)
         self._seen: dict[tuple[int, int], tuple[Case, Observation]] = {}
@@ -165,6 +165,7 @@ class Planner:
 
     def _load(self, source: str) -> LoadedAnswer:
         loaded = LoadedAnswer(Answer(str(self.exercise.reference), source))
+        loaded.forbidden = self.probe.forbidden
         loaded.load()
         return loaded
 

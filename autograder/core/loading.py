@@ -6,13 +6,14 @@ import io
 import linecache
 import sys
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
 from autograder.core.answer import Answer
 from autograder.core.definitions import definitions
+from autograder.core.forbidden import StandIn
 from autograder.core.syntax import parse
 
 
@@ -34,6 +35,7 @@ class LoadedAnswer:
         self._helpers: dict[str, ModuleType] = {}
         self._filenames: set[str] = set()
         self._salvage = False
+        self.forbidden: Collection[str] = ()
         self._builtins = vars(builtins) | {
             "__import__": self._import,
             "print": self._print,
@@ -107,6 +109,8 @@ class LoadedAnswer:
             holder = ModuleType("helpers")
             vars(holder).update({part: self._helper(part) for part in fromlist or ()})
             return holder
+        if (package := name.partition(".")[0]) in self.forbidden:
+            return StandIn(package)
         if not self._is_helper(name):
             return __import__(name, globals, locals, fromlist or (), 0)
         module = self._helper(name)

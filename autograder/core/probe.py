@@ -6,7 +6,7 @@ The same code serves the self-check, the reference and the confined worker.
 import builtins
 import random
 import runpy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -19,6 +19,7 @@ import torch
 from autograder.core.cases import Case, Observation, Outcome, stopped
 from autograder.core.compare import first_difference
 from autograder.core.errors import RuleBroken
+from autograder.core.forbidden import enforcing, watch_function
 from autograder.core.inspection import Function, call_watching
 from autograder.core.loading import AskedForInput, LoadedAnswer
 from autograder.core.values import Plain, TooLarge, decode, encode
@@ -54,7 +55,16 @@ class Probe:
     `stages(function, args)` returns named intermediate results, to show where a run went wrong.
     """
 
-    def __init__(self, signatures: dict[str, list[str]], path: Path | None = None) -> None:
+    def __init__(
+        self,
+        signatures: dict[str, list[str]],
+        path: Path | None = None,
+        forbidden: Collection[str] = (),
+    ) -> None:
+        self.forbidden = forbidden
+        for name in forbidden:
+            if "." in name:
+                watch_function(name)
         hooks = runpy.run_path(str(path)) if path and path.is_file() else {}
         self.signatures = signatures
         self._observe = hooks.get("observe")
@@ -62,6 +72,7 @@ class Probe:
         self.last_error: BaseException | None = None
 
     def load(self, answer: LoadedAnswer, only: Iterable[str] | None = None) -> Observation:
+        answer.forbidden = self.forbidden
         seen = self._record(answer, lambda: answer.load(only), detailed=True)
         return replace(seen, printed=answer.take_output())
 
@@ -85,7 +96,8 @@ class Probe:
 
     def call(self, function: Function, name: str, args: list[Any], watch: str) -> Any:
         def watched(*arguments: Any) -> Any:
-            return call_watching(function, arguments, self.signatures[name], watch)
+            with enforcing(self.forbidden):
+                return call_watching(function, arguments, self.signatures[name], watch)
 
         watched.__name__ = name
         return self._observe(watched, args, watch) if self._observe else watched(*args)

@@ -1,7 +1,7 @@
 """An exercise's stored public checks: the file checks.json beside its stub."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,9 @@ class PublicChecks:
     expected: list[Observation]
     symptoms: list[Symptom]
     built_from: str
+    # These are stored only if there are any, so that a course from release 1.0.0 stays as it is.
+    forbidden: list[str] = field(default_factory=list)
+    costs: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "PublicChecks":
@@ -39,7 +42,7 @@ class PublicChecks:
     def as_data(self) -> dict[str, Any]:
         return {
             "version": VERSION,
-            **vars(self),
+            **{k: v for k, v in vars(self).items() if v or k not in ("forbidden", "costs")},
             "cases": [vars(case) for case in self.cases],
             "expected": [seen.as_data() for seen in self.expected],
             "symptoms": [

@@ -13,6 +13,7 @@ from autograder.course.settings import SETTINGS, ExerciseSettings
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
+_FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
 
 class Exercise:
@@ -44,6 +45,10 @@ class Exercise:
                 f"it was built with {', '.join(checks.rules)}. Fix the file, or run: s2s build"
             )
         return replace(checks, points=self.rule_points)
+
+    def forbidden(self) -> list[str]:
+        """The names in backticks on the page's line that starts with **Forbidden."""
+        return re.findall(r"`([\w.]+)`", " ".join(_FORBIDDEN.findall(read_text(self.page))))
 
     def rules(self) -> dict[str, str]:
         """The graded rules, which are written once, on the problem page."""

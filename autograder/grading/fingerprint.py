@@ -32,7 +32,7 @@ def engine_digest() -> str:
 def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
     """Points are left out: they are applied when reporting, so reweighting runs nothing."""
     settings = course.settings
-    public = [vars(case) for case in exercise.checks.cases]
+    public = [vars(case) for case in exercise.checks.cases], exercise.forbidden()
     return digest(
         engine_digest(),
         version("torch"),

@@ -27,7 +27,7 @@ def prepare(setup: dict[str, Any]) -> dict[str, Probe]:
     for package in setup["given"]:
         importlib.import_module(package)
     return {
-        name: Probe(signatures, stage / "probes" / f"{name}.py")
+        name: Probe(signatures, stage / "probes" / f"{name}.py", setup["forbidden"][name])
         for name, signatures in setup["signatures"].items()
     }
 

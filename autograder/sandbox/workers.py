@@ -44,6 +44,7 @@ class Workers:
             "stage": str(self._stage),
             "given": course.given,
             "signatures": {exercise.name: exercise.checks.signatures for exercise in exercises},
+            "forbidden": {exercise.name: exercise.checks.forbidden for exercise in exercises},
             "guards": protection.guards,
             "secrets": [str(path.resolve()) for path in (course.solutions, *secrets)],
             "memory_mb": limits.memory_mb,

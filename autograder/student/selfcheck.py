@@ -45,7 +45,7 @@ class SelfCheck(Evaluation):
     def probe(self) -> "Probe":
         from autograder.core.probe import Probe  # torch is slow to import, and stubs need none
 
-        return Probe(self.checks.signatures, self.folder / "probe.py")
+        return Probe(self.checks.signatures, self.folder / "probe.py", self.checks.forbidden)
 
     def result(self) -> ExerciseResult:
         try:
@@ -56,6 +56,7 @@ class SelfCheck(Evaluation):
     def call(self, function: str, args: list[Any], watch: str) -> Any:
         """One bare call, as a pasted snippet makes it."""
         loaded = LoadedAnswer(self.answer, echo=self._echo)
+        loaded.forbidden = self.checks.forbidden
         loaded.load()
         return self.probe.call(getattr(loaded.module, function), function, args, watch)
 
