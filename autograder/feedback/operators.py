@@ -1,10 +1,10 @@
 """Small changes to a syntax tree."""
 
 import ast
-import copy
 from collections.abc import Iterator
+from typing import Any
 
-_OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
+OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub,), ast.Sub: (ast.Add,), ast.Mult: (ast.Div, ast.Add),
     ast.Div: (ast.Mult, ast.FloorDiv), ast.FloorDiv: (ast.Mod,), ast.Mod: (ast.FloorDiv,),
     ast.Pow: (ast.Mult,), ast.BitAnd: (ast.BitOr,), ast.BitOr: (ast.BitAnd, ast.Add),
@@ -34,14 +34,14 @@ def sites(node: ast.AST, parent: ast.AST, function: str) -> Iterator[tuple[ast.A
 
 def replacements(node: ast.AST) -> Iterator[ast.AST]:
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
-        yield from (_changed(node, op=new()) for new in _OPERATORS.get(type(node.op), ()))
+        yield from (changed(node, op=new()) for new in OPERATORS.get(type(node.op), ()))
     if isinstance(node, ast.BinOp):
         yield from (node.left, node.right)
     if isinstance(node, ast.BoolOp):
         yield from node.values
     if isinstance(node, ast.Compare):
-        for new in _OPERATORS.get(type(node.ops[0]), ()):
-            yield _changed(node, ops=[new(), *node.ops[1:]])
+        for new in OPERATORS.get(type(node.ops[0]), ()):
+            yield changed(node, ops=[new(), *node.ops[1:]])
     if isinstance(node, ast.UnaryOp):
         yield node.operand
     if isinstance(node, ast.IfExp):
@@ -51,9 +51,9 @@ def replacements(node: ast.AST) -> Iterator[ast.AST]:
     elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
         yield from (ast.Constant(node.value + 1), ast.Constant(node.value - 1))
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in _NAMES:
-        yield _changed(node, id=_NAMES[node.id])
+        yield changed(node, id=_NAMES[node.id])
     if isinstance(node, ast.Attribute) and node.attr in _NAMES:
-        yield _changed(node, attr=_NAMES[node.attr])
+        yield changed(node, attr=_NAMES[node.attr])
     if isinstance(node, ast.Call):
         yield from _call_replacements(node)
     if isinstance(node, ast.Break | ast.Continue):
@@ -65,16 +65,16 @@ def replacements(node: ast.AST) -> Iterator[ast.AST]:
 
 def _call_replacements(node: ast.Call) -> Iterator[ast.AST]:
     if len(node.args) >= 2 and ast.unparse(node.func) not in ("min", "max"):
-        yield _changed(node, args=[*node.args[:-2], node.args[-1], node.args[-2]])
+        yield changed(node, args=[*node.args[:-2], node.args[-1], node.args[-2]])
     if len(node.args) == 1 and not node.keywords and not isinstance(node.args[0], ast.Starred):
         yield node.args[0]
     if isinstance(node.func, ast.Attribute) and not node.args and not node.keywords:
         yield node.func.value
     for dropped in node.keywords:
-        yield _changed(node, keywords=[kept for kept in node.keywords if kept is not dropped])
+        yield changed(node, keywords=[kept for kept in node.keywords if kept is not dropped])
 
 
-def _changed(node: ast.AST, **fields: object) -> ast.AST:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed
+def changed(node: ast.AST, **fields: object) -> Any:
+    clone = ast.AST.__new__(type(node))
+    vars(clone).update(vars(node), **fields)
+    return clone
