@@ -18,7 +18,7 @@ from autograder.course.layout import Course
 
 _REQUIRED = ("torch", "numpy", "pytest>", "chardet")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
-_STUDENT_SIDE = ("__init__.py", "api.py", "core/*.py", "feedback/*.py", "student/*.py")
+_STUDENT_SIDE = ("__init__.py", "api.py", "core/*.py", "feedback/**/*.py", "student/*.py")
 
 
 def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:

@@ -22,7 +22,12 @@ from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
 
 # What each release changes in grading for every course, whatever its files.
-GRADING_CHANGES: dict[str, list[str]] = {}
+GRADING_CHANGES: dict[str, list[str]] = {
+    "1.1.0": [
+        "Credit by cause, if you add [marking] to course.toml. Without it, marks are worked out "
+        "from the rules alone, as before.",
+    ],
+}
 _GENERATED = re.compile(r"assignments/(course\.json|(\w+)/(checks\.json|(test_)?\2\.py))")
 
 

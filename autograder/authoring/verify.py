@@ -14,6 +14,7 @@ from autograder.core.files import read_text
 from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.feedback.diagnosis import diagnose
+from autograder.grading.credit import mark
 from autograder.grading.grader import Grader
 
 MIN_SHOWN_BY_SELF_CHECK = 0.9
@@ -63,7 +64,7 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
         ("memorised", _memoriser(exercise), 0.0, MAX_MEMORISED_SHARE),
     ):
         [result] = _grade(grader, exercise, [source])
-        share = round(result.points(exercise.rule_points) / exercise.possible, 3)
+        share = round(mark(exercise, result).points / exercise.possible, 3)
         proof.cells[column] = f"{share:.0%}"
         if not low <= share <= high or (result.status == Status.BROKEN):
             proof.problems.append(f"the {column} answer earns {share:.0%}. {_losses(result)}")
@@ -117,7 +118,7 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
         own = [result for (m, _), result in zip(forms, results, strict=True) if m is mistake]
         kept = any(c.passed for result in own for c in result.criteria if c.name == mistake.loses)
         caught.append(f"the mistake {mistake.name} keeps {mistake.loses}" if kept else None)
-        misnamed = [result.mistakes for result in own if result.mistakes != [mistake.name]]
+        misnamed = [r.mistakes for r in own if r.mistakes != [mistake.name] and not _crashes(r)]
         named.append(
             f"the mistake {mistake.name} is diagnosed as {', '.join(misnamed[0]) or 'nothing'}; "
             "add a case that tells it from the mistakes most like it"
@@ -137,6 +138,11 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
     proof.cells["self-check"] = f"{total - len(unshown)}/{total}"
     if total - len(unshown) < MIN_SHOWN_BY_SELF_CHECK * total:
         proof.problems.append(f"the self-check does not name {', '.join(sorted(unshown))}")
+
+
+def _crashes(result: ExerciseResult) -> bool:
+    """An answer that always crashes gets a traceback and no name, as many bugs would do that."""
+    return not result.mistakes and all(c.crashed for c in result.criteria if not c.passed)
 
 
 def _prove_mutants(grader: Grader, exercise: Exercise, proof: Proof) -> None:

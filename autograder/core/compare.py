@@ -85,7 +85,9 @@ def _items(data: Plain) -> list[Plain]:
 def _name(data: Plain) -> str:
     kind = kind_of(data)
     if kind == "tensor":
-        return f"a tensor of shape {tuple(data['shape'])}"
+        return (
+            f"a {'NumPy array' if '.' in data['dtype'] else 'tensor'} of shape {(*data['shape'],)}"
+        )
     return "None" if data is None else f"a {data['other'][:60] if kind == 'other' else kind}"
 
 

@@ -22,10 +22,18 @@ def call_watching(function: Function, args: Sequence[Any], names: Sequence[str],
 
 def _leaving_arguments(function: Function, args: Sequence[Any], names: Sequence[str]) -> Any:
     before = [_snapshot(argument) for argument in args]
-    result = function(*args)
-    for name, argument, was in zip(names, args, before, strict=False):
-        if _snapshot(argument) != was:
-            raise RuleBroken(f"changed its argument `{name}`")
+
+    def require_unchanged() -> None:
+        for name, argument, was in zip(names, args, before, strict=False):
+            if _snapshot(argument) != was:
+                raise RuleBroken(f"changed its argument `{name}`")
+
+    try:
+        result = function(*args)
+    except (RuntimeError, LookupError, TypeError, AttributeError, NameError, ArithmeticError):
+        require_unchanged()  # so that a crash is evidence that they were left alone
+        raise
+    require_unchanged()
     return result
 
 

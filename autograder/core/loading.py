@@ -7,14 +7,15 @@ import linecache
 import sys
 import traceback
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import PurePath
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from autograder.core.answer import Answer
 from autograder.core.definitions import definitions
 from autograder.core.forbidden import StandIn
-from autograder.core.syntax import parse
+from autograder.core.syntax import parse, try_parse
 
 
 class AskedForInput(BaseException):
@@ -66,8 +67,13 @@ class LoadedAnswer:
         if isinstance(error, SyntaxError) and error.filename:
             error.filename = PurePath(error.filename).name
         ending = "".join(traceback.format_exception_only(error))[:1500]
-        text = "".join(traceback.format_list(frames[-8:])) + ending
+        own = [f for f, _ in traceback.walk_tb(error.__traceback__) if self._is_own(f)]
+        shapes = _shapes(own[-1], frames[-1].lineno or 0) if own and frames else ""
+        text = "".join(traceback.format_list(frames[-3:])) + shapes + ending
         return text.rstrip(), [frame.lineno or 0 for frame in frames[-8:]]
+
+    def _is_own(self, frame: FrameType) -> bool:
+        return frame.f_code.co_filename in self._filenames
 
     def _new_module(self, name: str, filename: str) -> ModuleType:
         module = ModuleType(f"_answer_{name.replace('.', '_')}")
@@ -80,7 +86,7 @@ class LoadedAnswer:
         self._filenames.add(filename)
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         if not self._salvage:
-            exec(compile(source, filename, "exec"), vars(module))
+            exec(_compiled(source, filename), vars(module))
             return
         statements = definitions(parse(source, filename), only)
         future: list[ast.stmt] = [
@@ -142,3 +148,33 @@ class LoadedAnswer:
 
     def _input(self, prompt: object = "") -> str:
         raise AskedForInput
+
+
+@lru_cache(maxsize=16)
+def _compiled(source: str, filename: str) -> Any:
+    """A search loads the same helpers for each edit."""
+    return compile(source, filename, "exec")
+
+
+def _shapes(frame: FrameType, line: int) -> str:
+    """The dtype and shape of each tensor that is named in the statement on this line."""
+    tree = try_parse("".join(linecache.getlines(frame.f_code.co_filename)))
+    torch, found = sys.modules.get("torch"), []
+    statements = [n for n in ast.walk(tree) if isinstance(n, ast.stmt)] if tree else []
+    first, last = next(
+        (
+            (node.lineno, node.end_lineno or line)
+            for node in statements
+            if not hasattr(node, "body") and node.lineno <= line <= (node.end_lineno or 0)
+        ),
+        (line, line),
+    )
+    names = [n for n in ast.walk(tree) if isinstance(n, ast.Name)] if tree else []
+    names.sort(key=lambda name: (name.lineno, name.col_offset))
+    for name in dict.fromkeys(n.id for n in names if first <= n.lineno <= last):
+        value: Any = frame.f_locals.get(name)
+        parts = value[:2] if type(value) in (list, tuple) else ()
+        for label, part in [(name, value), *((f"{name}[{i}]", p) for i, p in enumerate(parts))]:
+            if torch and isinstance(part, torch.Tensor):
+                found.append(f"{label} is {str(part.dtype)[6:]} {tuple(part.shape)}")
+    return f"  where {', '.join(found[:8])}\n" if found else ""

@@ -1,6 +1,6 @@
 """What the student's side knows of the course: the file course.json in `assignments/`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +22,17 @@ class Outline:
     given: list[str]
     call_seconds: float
     output_characters: int
+    credit_by_cause: bool = False
+    line_in_self_check: bool = True
 
     @classmethod
     def read(cls, folder: Path) -> "Outline":
         return cls(**read_versioned(folder / FILENAME, VERSION))
 
     def as_data(self) -> dict[str, Any]:
-        return {"version": VERSION, **asdict(self)}
+        """Defaults are left out, so that a course from an earlier release stays as it is."""
+        defaults = {field.name: field.default for field in fields(self)}
+        return {"version": VERSION} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
 
     def find(self, typed: str) -> str:
         """The exercise meant by a name, a folder or a file."""

@@ -30,7 +30,11 @@ class PublicChecks:
 
     @classmethod
     def read(cls, folder: Path) -> "PublicChecks":
-        data = read_versioned(folder / FILENAME, VERSION)
+        return cls.from_data(read_versioned(folder / FILENAME, VERSION))
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "PublicChecks":
+        data = {key: value for key, value in data.items() if key != "version"}
         data["cases"] = [Case(**case) for case in data["cases"]]
         data["expected"] = [Observation(**seen) for seen in data["expected"]]
         data["symptoms"] = [

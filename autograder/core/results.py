@@ -39,6 +39,20 @@ class CriterionResult:
     mistakes: list[str] = field(default_factory=list)
     example: Example | None = None
     started: bool = True
+    # The earlier criterion whose failure is shown in place of this one's.
+    shown_under: str = ""
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A named mistake, or else an edit of some `kind`. `criteria` are those that it spoils."""
+
+    name: str
+    criteria: list[str]
+    kind: str = ""
+    lines: list[int] = field(default_factory=list)
+    change: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,10 +63,20 @@ class ExerciseResult:
     notes: list[str] = field(default_factory=list)
     # The same for answers that fail in the same way that no known mistake explains.
     unlisted: str = ""
+    causes: list[Cause] = field(default_factory=list)
+    # With credit by cause: the failed criteria whose every failure those causes account for.
+    regained: list[str] = field(default_factory=list)
+    # Real work, with a failure that nothing accounts for.
+    puzzling: bool = False
+    flags: list[str] = field(default_factory=list)
 
     @property
     def mistakes(self) -> list[str]:
         return list(dict.fromkeys(name for c in self.criteria for name in c.mistakes))
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({line for cause in self.causes for line in cause.lines})
 
     def points(self, rule_points: dict[str, float]) -> float:
         return round(sum(rule_points.get(c.name, 0.0) for c in self.criteria if c.passed), 4)
@@ -63,7 +87,8 @@ class ExerciseResult:
             CriterionResult(**{**c, "example": c["example"] and Example(**c["example"])})
             for c in data["criteria"]
         ]
-        return cls(**{**data, "criteria": criteria})
+        causes = [Cause(**cause) for cause in data.get("causes", ())]
+        return cls(**{**data, "criteria": criteria, "causes": causes})
 
 
 def status_of(criteria: list[CriterionResult]) -> Status:

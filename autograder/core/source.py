@@ -46,7 +46,7 @@ def imports_for(data: Plain) -> set[str]:
     if not isinstance(data, dict):
         return set()
     if "tensor" in data:
-        return {"import torch"}
+        return {"import numpy" if "." in data["dtype"] else "import torch"}
     lines = imports_for(list(data.values()))
     if "given" in data:
         module, _, name = data["given"].rpartition(".")
@@ -56,11 +56,13 @@ def imports_for(data: Plain) -> set[str]:
 
 def _tensor(data: Plain, digits: int | None, indent: int) -> str:
     shape, dtype = data["shape"], data["dtype"]
-    if 0 in shape:
+    if 0 in shape and "." not in dtype:
         return f"torch.empty({tuple(shape)}, dtype=torch.{dtype})"
     nested: list[Any] = data["tensor"]
     for size in reversed(shape):
-        nested = [nested[start : start + size] for start in range(0, len(nested), size)]
+        nested = [nested[start : start + size] for start in range(0, len(nested), size or 1)]
+    if "." in dtype:
+        return f"numpy.array({as_source(nested[0] if nested else [], digits, indent)}, {dtype})"
     suffix = "" if dtype in ("float32", "int64", "bool") else f", dtype=torch.{dtype}"
     return f"torch.tensor({as_source(nested[0], digits, indent)}{suffix})"
 

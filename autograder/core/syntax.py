@@ -21,14 +21,43 @@ def try_parse(source: str) -> ast.Module | None:
         return None
 
 
+def is_placeholder_raise(node: ast.AST) -> bool:
+    raised = node.exc if isinstance(node, ast.Raise) else None
+    raised = raised.func if isinstance(raised, ast.Call) else raised
+    return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
+
+
+def leftover_raises(tree: ast.Module, stub: str) -> dict[str, int]:
+    """The line of the stub's `raise` in each function that has been worked on and still has it."""
+    before = {n.name: n for n in parse(stub).body if isinstance(n, ast.FunctionDef)}
+    now = {n.name: n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in before}
+    return {
+        name: statement.lineno
+        for name, function in now.items()
+        if size(function) > size(before[name]) + 3
+        for statement in reversed(function.body)
+        if is_placeholder_raise(statement)
+    }
+
+
+def size(tree: ast.AST) -> int:
+    """Of the code, in nodes, without docstrings and types, which students often drop."""
+    if isinstance(tree, ast.arguments | ast.Import | ast.ImportFrom):
+        return 0
+    if isinstance(tree, ast.Expr) and isinstance(tree.value, ast.Constant):
+        return 0
+    inside = tree.body if isinstance(tree, ast.FunctionDef) else ast.iter_child_nodes(tree)
+    if isinstance(tree, ast.expr):  # it may be too deep for recursion
+        return sum(1 for _ in ast.walk(tree))
+    return 1 + sum(map(size, inside))
+
+
 def unwritten(tree: ast.Module, functions: Iterable[str]) -> list[str]:
     """Those of `functions` that are still as the stub left them."""
 
     def is_placeholder(node: ast.stmt) -> bool:
-        if isinstance(node, ast.Raise) and node.exc is not None:
-            raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-            return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
-        return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return is_text or is_placeholder_raise(node)
 
     last = {name: node for node in tree.body for name in names_bound(node)}
     return [

@@ -60,6 +60,9 @@ def encode(value: Any) -> Plain:
             return [walk(part, depth + 1) for part in item]
         if isinstance(item, tuple):
             return {"tuple": [walk(part, depth + 1) for part in item]}
+        if numpy and isinstance(item, numpy.ndarray) and item.dtype.kind in "biuf":
+            flat = walk(item.reshape(-1)[: MAX_ITEMS + 1].tolist(), depth)
+            return {"tensor": flat, "shape": list(item.shape), "dtype": f"numpy.{item.dtype}"}
         if torch and isinstance(item, torch.Tensor) and not item.is_complex():
             return {
                 "tensor": item.detach().reshape(-1).tolist(),
@@ -89,6 +92,18 @@ def kind_of(data: Plain) -> str:
     return "None" if data is None else type(data).__name__
 
 
+def parts_of(data: Plain) -> list[Plain]:
+    """The items of a list, tuple or set, a dict's values, or a tensor's slices along axis 0."""
+    if (kind := kind_of(data)) == "dict":
+        return [part for _, part in data["dict"]]
+    if kind == "tensor" and data["shape"]:
+        rows, *shape = data["shape"]
+        step = math.prod(shape)
+        flats = (data["tensor"][row * step : (row + 1) * step] for row in range(rows))
+        return [{**data, "tensor": flat, "shape": shape} if shape else flat[0] for flat in flats]
+    return data if kind == "list" else data[kind] if kind in ("tuple", "set") else []
+
+
 def decode(data: Plain) -> Any:
     """Build a fresh value. Only for a course's own cases, never for what an answer sent."""
     if isinstance(data, list):
@@ -96,6 +111,10 @@ def decode(data: Plain) -> Any:
     if not isinstance(data, dict):
         return data
     kind = kind_of(data)
+    if kind == "tensor" and data["dtype"].startswith("numpy."):
+        import numpy
+
+        return numpy.array(data["tensor"], data["dtype"][6:]).reshape(data["shape"])
     if kind == "tensor":
         import torch
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from autograder.core.errors import KitError
 from autograder.core.files import read_text
 from autograder.core.public import PublicChecks
-from autograder.course.settings import SETTINGS, ExerciseSettings
+from autograder.course.settings import SETTINGS, ExerciseSettings, Marking
+from autograder.feedback.forms import SLIPS
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
@@ -17,7 +18,8 @@ _FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
 
 class Exercise:
-    def __init__(self, root: Path, name: str, entry: ExerciseSettings) -> None:
+    def __init__(self, root: Path, name: str, entry: ExerciseSettings, marking: Marking) -> None:
+        self.marking, self.costs = marking, entry.costs
         self.name, self.assignment, self.possible = name, entry.assignment, entry.points
         scale = entry.points / sum(entry.criteria.values())
         self.rule_points = {rule: weight * scale for rule, weight in entry.criteria.items()}
@@ -43,6 +45,12 @@ class Exercise:
             raise KitError(
                 f"{SETTINGS} gives {self.name} the criteria {', '.join(self.rule_points)}, but "
                 f"it was built with {', '.join(checks.rules)}. Fix the file, or run: s2s build"
+            )
+        known = [*checks.explanations, *SLIPS]
+        if unknown := [name for name in self.costs if name not in known]:
+            raise KitError(
+                f"{SETTINGS} gives a cost to {unknown[0]}, which is no mistake of {self.name}. "
+                f"Known: {', '.join(known)}."
             )
         return replace(checks, points=self.rule_points)
 

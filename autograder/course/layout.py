@@ -44,7 +44,8 @@ class Course:
 
     @cached_property
     def exercises(self) -> dict[str, Exercise]:
-        return {n: Exercise(self.root, n, entry) for n, entry in self.settings.exercises.items()}
+        entries, marking = self.settings.exercises, self.settings.marking
+        return {name: Exercise(self.root, name, entry, marking) for name, entry in entries.items()}
 
     @cached_property
     def given(self) -> list[str]:
@@ -89,11 +90,16 @@ class Course:
         return [e for e in everything if not names or e.name in names or e.assignment in names]
 
     def outline(self, exercises: Sequence[Exercise]) -> Outline:
-        limits = self.settings.limits
-        names = [exercise.name for exercise in exercises]
-        title, labs = self.settings.title, self.labs_for(exercises)
+        settings = self.settings
         return Outline(
-            title, names, labs, self.given, limits.call_seconds, limits.output_characters
+            title=settings.title,
+            exercises=[exercise.name for exercise in exercises],
+            labs=self.labs_for(exercises),
+            given=self.given,
+            call_seconds=settings.limits.call_seconds,
+            output_characters=settings.limits.output_characters,
+            credit_by_cause=settings.marking.credit_by_cause,
+            line_in_self_check=settings.marking.line_in_self_check,
         )
 
     def labs_for(self, exercises: Sequence[Exercise]) -> dict[str, list[str]]:

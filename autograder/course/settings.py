@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictBool,
     StrictInt,
     ValidationError,
     field_validator,
@@ -53,6 +54,7 @@ _CAUSES = {
     "extra_forbidden": "no such setting",
     "missing": "this setting is missing",
     "float_type": "must be a number, without quotes",
+    "bool_type": "must be true or false, without quotes",
     "int_type": "must be a whole number, without quotes",
     "string_pattern_mismatch": "must be a plain name, of letters, digits and _",
 }
@@ -79,10 +81,17 @@ class Limits(Table):
     result_kb: Count = 1024
 
 
+class Marking(Table):
+    credit_by_cause: StrictBool = False
+    line_in_self_check: StrictBool = True
+    line_in_feedback: StrictBool = True
+
+
 class ExerciseSettings(Table):
     assignment: Label
     points: Positive = 10
     criteria: dict[Annotated[str, Field(pattern=r"^[a-z]\w*$")], Positive] = Field(min_length=1)
+    costs: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]] = {}
 
 
 class LabSettings(Table):
@@ -103,6 +112,7 @@ class Settings(Table):
     due: dict[Label, Annotated[str, BeforeValidator(str)]] = {}
     late: LateRule = LateRule()
     limits: Limits = Limits()
+    marking: Marking = Marking()
     exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
     labs: dict[Label, LabSettings] = {}
 

@@ -1,23 +1,33 @@
 """From failed trials to a verdict that a student can act on."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from autograder.core.cases import Case, Outcome, Trial
+from autograder.core.cases import Case, Observation, Outcome, Trial
 from autograder.core.compare import first_difference
 from autograder.core.public import PublicChecks
 from autograder.core.results import CriterionResult, Example
 from autograder.core.source import as_source, imports_for
 from autograder.core.values import Plain, kind_of
+from autograder.feedback.differences import difference, part_names
+from autograder.feedback.evidence import only_gradient_is_wrong
 
 NO_MATCH = "This does not match any mistake that we know, so start from the example."
-MAX_SHOWN = 1500
+_LEAKING = (
+    "Made alone, as when pasted, this call is right: state is leaking between calls. "
+    "Look for a global, a cache, or a list or dict as a default argument."
+)
+MAX_SHOWN = 600
+MAX_SHOWN_LINES = 6
 
 
 def explain_failure(
     checks: PublicChecks,
-    criterion: str,
     trials: Sequence[Trial],
+    alone: Callable[[Case], Observation],
+    criterion: str,
     mistakes: list[str],
     showable: Sequence[Trial],
 ) -> CriterionResult:
@@ -32,12 +42,17 @@ def explain_failure(
     first = trials[min(failed, key=lambda i: (trials[i].got.outcome != Outcome.STOPPED, i))]
     candidates = [t for t in showable if t.case.criterion == criterion and t.failed]
     smallest = min(candidates, key=lambda t: _awkwardness(t, first), default=None)
+    example = _example(checks, smallest) if smallest else None
+    doubtful = None if mistakes or not smallest or smallest.got.fatal else smallest
+    if example and doubtful and alone(doubtful.case).matches(doubtful.expected):
+        example = replace(example, problem=f"{example.problem.rstrip('.')}. {_LEAKING}")
     return CriterionResult(
         criterion,
         passed=False,
         reason=f"Your {first.case.function} {first.got.describe()}.",
         mistakes=mistakes,
-        example=_example(checks, smallest) if smallest else None,
+        example=example,
+        crashed=all(trials[i].got.outcome == Outcome.RAISED for i in failed),
     )
 
 
@@ -52,7 +67,9 @@ def _awkwardness(trial: Trial, like: Trial) -> tuple[bool, bool, int]:
 def _example(checks: PublicChecks, trial: Trial) -> Example:
     case, expected, got = trial.case, trial.expected, trial.got
     names = checks.signatures[case.function][: len(case.args)]
-    inputs = "\n".join(f"{n} = {as_source(a)}" for n, a in zip(names, case.args, strict=True))
+    # One line each, and what is built from weights last.
+    arguments = sorted(zip(names, case.args, strict=True), key=lambda a: kind_of(a[1]) == "given")
+    inputs = "\n".join(f"{n} = {as_source(a, indent=-sys.maxsize)}" for n, a in arguments)
     shown = ["", ""]
     if got.outcome == Outcome.BROKE_RULE:
         problem = f"Your {case.function} {got.value[:200]}."
@@ -60,15 +77,16 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         did = "returned a result" if got.outcome == Outcome.RETURNED else got.describe()
         problem = f"Expected {expected.value} to be raised, but your {case.function} {did}."
     elif got.outcome == Outcome.RETURNED:
-        problem = first_difference(got.value, expected.value) or ""
+        found = difference(got.value, expected.value, part_names(checks.stub, case.function))
+        problem = found.sentence
         if case.watch == "arguments":
             problem = f"The arguments are unharmed, but the result must be right too. {problem}"
-        if case.watch == "gradients" and _result_is_right(trial):
+        if only_gradient_is_wrong(trial):
             problem = (
                 f"The result is right, but not the gradient of a weighted sum of it. {problem}"
             )
-        if kind_of(expected.value) != "number":
-            shown = [_show(value) for value in _differing_part(expected.value, got.value)]
+        if kind_of(found.expected) != "number":
+            shown = [_show(found.expected), _show(found.got)]
     elif case.watch == "gradients" and got.outcome == Outcome.RAISED and not got.lines:
         problem = (
             f"Your {case.function} returned, but working out its gradients {got.describe()}. "
@@ -89,32 +107,19 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
     )
 
 
-def _result_is_right(trial: Trial) -> bool:
-    """A case that watches gradients records the result first."""
-    got, expected = trial.got.value, trial.expected.value
-    both = kind_of(got) == kind_of(expected) == "dict"
-    return both and not first_difference(got["dict"][:1], expected["dict"][:1])
-
-
-def _differing_part(expected: Plain, got: Plain) -> tuple[Plain, Plain]:
-    """Of the many things that a probe recorded by name, the first that is wrong."""
-    if kind_of(expected) == kind_of(got) == "dict":
-        for (name, wanted), (other, actual) in zip(expected["dict"], got["dict"], strict=False):
-            if isinstance(name, str) and name == other and first_difference(actual, wanted):
-                return wanted, actual
-    return expected, got
-
-
 def _first_wrong_stage(trial: Trial) -> str:
     for label, wanted in trial.expected.stages.items():
         if label in trial.got.stages and first_difference(trial.got.stages[label], wanted):
             actual = trial.got.stages[label]
-            return f"First difference: {label}.\nexpected {_show(wanted)}\ngot      {_show(actual)}"
+            texts = [_show(value, 1) for value in (wanted, actual)]
+            return f"First difference: {label}.\nexpected {texts[0]}\ngot      {texts[1]}"
     return ""
 
 
-def _show(value: Plain) -> str:
+def _show(value: Plain, lines: int = MAX_SHOWN_LINES) -> str:
     text = as_source(value, digits=4)
+    if text.count("\n") >= lines:
+        text = as_source(value, digits=4, indent=-sys.maxsize)
     return text if len(text) <= MAX_SHOWN else text[:MAX_SHOWN] + " ..."
 
 

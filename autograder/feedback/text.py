@@ -6,55 +6,57 @@ from collections.abc import Iterator
 from autograder.core.public import PublicChecks
 from autograder.core.results import CriterionResult, Example, ExerciseResult
 from autograder.feedback.explain import NO_MATCH
+from autograder.feedback.recognition import explanation
 
 WIDTH = 88
+MAX_LINES = {"Traceback": 12, "Your prints": 6}
 
 
-def failure_text(checks: PublicChecks, failed: CriterionResult, told: dict[str, str]) -> str:
-    """Explain one failed criterion. `told` remembers the causes already given in full."""
-    lines = [_paragraph("Rule", checks.rules[failed.name])]
-    example = failed.example
-    cause = ", ".join(failed.mistakes) or (example.traceback if example else "")
-    if cause and told.setdefault(cause, failed.name) != failed.name:
-        return f"{lines[0]}\nSame cause as `{told[cause]}` above."
+def failure_text(checks: PublicChecks, result: ExerciseResult, failed: CriterionResult) -> str:
+    lines, example = [paragraph("Rule", checks.rules[failed.name])], failed.example
     for name in failed.mistakes:
-        lines.append(_paragraph("Diagnosis", f"{name}. {checks.explanations[name]}"))
+        lines.append(paragraph("Diagnosis", f"{name}. {explanation(checks, name)}"))
     if not failed.mistakes and not (example and example.traceback):
-        lines.append(_paragraph("Diagnosis", NO_MATCH))
+        lines.append(paragraph("Diagnosis", NO_MATCH))
+    if folded := [c.name for c in result.criteria if c.shown_under == failed.name]:
+        lines.append(paragraph("Also failing", f"{', '.join(folded)}. Fix this one first."))
     return "\n".join([*lines, *(_example_lines(example) if example else [failed.reason])])
 
 
 def result_text(checks: PublicChecks, result: ExerciseResult) -> str:
-    told: dict[str, str] = {}
     parts = [result.problem, *result.notes]
     for criterion in result.criteria:
-        if criterion.started and not criterion.passed:
+        if criterion.started and not (criterion.passed or criterion.shown_under):
             heading = f" {checks.exercise}: {criterion.name} ".center(WIDTH, "_")
-            parts.append(f"{heading}\n{failure_text(checks, criterion, told)}")
+            parts.append(f"{heading}\n{failure_text(checks, result, criterion)}")
     return "\n\n".join(filter(None, parts))
 
 
+def pointer_text(path: str, source: str, lines: list[int]) -> str:
+    """Where to look, and never what to write there."""
+    code = source.split("\n")
+    where = "this line" if len(lines) == 1 else "these lines"
+    quoted = [f"{path}:{n}: {code[n - 1].strip()[:120]}" for n in lines if 0 < n <= len(code)]
+    return "\n".join([f"Look at {where}. A small change there gets you further:", *quoted[:6]])
+
+
 def _example_lines(example: Example) -> Iterator[str]:
-    yield ""
-    yield f"Example: {example.call}. Paste this into Python to see it happen."
-    yield ""
-    yield example.snippet  # not indented, so that it pastes as it is
     yield ""
     yield example.problem
     blocks = {"Expected": example.expected, "Got": example.got, "": example.stage}
     blocks |= {"Traceback": example.traceback, "Your prints": example.printed}
     for label, text in blocks.items():
-        if text:
-            yield f"{label}:\n{textwrap.indent(text.rstrip(), '    ')}" if label else text
+        lines = text.rstrip().splitlines()
+        if (extra := len(lines) - MAX_LINES.get(label, len(lines))) > 0:
+            lines[-extra - 1 :] = [f"[{extra + 1} more lines]"]
+        if len(lines) == 1 and label in ("Expected", "Got"):
+            yield f"{label + ':':<10}{lines[0]}"
+        elif lines:
+            yield "\n    ".join([f"{label}:", *lines]) if label else text
+    yield ""
+    yield f"Example: {example.call}. Paste this into Python to see it happen."
+    yield example.snippet  # not indented, so that it pastes as it is
 
 
-def _paragraph(label: str, text: str) -> str:
+def paragraph(label: str, text: str) -> str:
     return textwrap.fill(f"{label}: {text}", WIDTH, subsequent_indent="    ")
-
-
-def graded_text(checks: PublicChecks, result: ExerciseResult, notes: list[str]) -> str:
-    passed = {criterion.name for criterion in result.criteria if criterion.passed}
-    lines = [f"{checks.exercise}: {result.status.replace('_', ' ')}"]
-    for name, points in checks.points.items() if result.criteria else ():
-        lines.append(f"  {name:<16} {points * (name in passed):.3g}/{points:.3g}")
-    return "\n".join([*lines, "", *notes, result_text(checks, result)]).rstrip()

@@ -7,7 +7,10 @@ from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.gradebook.policy import PENALTY, TOTAL, Lateness, Override, Policy
 from autograder.grading.batch import Graded
+from autograder.grading.credit import Mark, mark
 from autograder.submissions.submission import Submission
+
+VERY_LOW = 0.4
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class ExerciseGrade:
     @property
     def points(self) -> float | None:
         return self.override.points if self.override else self.raw
+
+    @property
+    def mark(self) -> Mark:
+        return mark(self.exercise, self.result)
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,11 @@ class StudentGrade:
             return 0.0
         return round(self.total + self.penalty - self.raw - self.written, 4)
 
+    def shows_lines(self, name: str) -> bool:
+        exercise = self.exercises[name].exercise
+        late = self.lateness.get(exercise.assignment, Lateness())
+        return exercise.marking.line_in_feedback and not late.still_open
+
     @property
     def status(self) -> str:
         statuses = {grade.result.status for grade in self.exercises.values()}
@@ -123,7 +135,7 @@ def assess(
     grades = {}
     for exercise in exercises:
         name, result = exercise.name, graded.results[exercise.name]
-        raw = None if result.status == Status.GRADER_ERROR else result.points(exercise.rule_points)
+        raw = None if result.status == Status.GRADER_ERROR else mark(exercise, result).points
         if name in manual.scores or name in manual.extra_credit:
             if name in overrides:
                 flags.append(f"{name} has an override and a manual grade. The manual one counts.")
@@ -136,6 +148,8 @@ def assess(
         elif raw is None:
             flags.append(f"{name} has no automatic grade. {result.problem}")
         found, override = graded.found[name], overrides.get(name)
+        if not override:
+            flags += [f"{name}: {flag}" for flag in _doubts(exercise, result, raw or 0)]
         grades[name] = ExerciseGrade(
             exercise, result, found.path, found.notes, raw, override, stale
         )
@@ -155,3 +169,14 @@ def assess(
     grade = StudentGrade(student, grades, lateness, in_force, manual, flags, code)
     above = [f"The total is above the {grade.possible:g} possible."]
     return replace(grade, flags=flags + above) if (grade.total or 0) > grade.possible else grade
+
+
+def _doubts(exercise: Exercise, result: ExerciseResult, points: float) -> list[str]:
+    if (
+        exercise.marking.credit_by_cause
+        and result.puzzling
+        and points <= VERY_LOW * exercise.possible
+    ):
+        low = f"real work earns {points:g} of {exercise.possible:g}, and no cause explains that."
+        return [low, *result.flags]
+    return result.flags

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -46,6 +46,10 @@ class Lateness:
     share: float = 0.0
     extended: bool = False
     flag: str = ""
+
+    @property
+    def still_open(self) -> bool:
+        return bool(self.due and self.due > datetime.now(UTC))
 
 
 def zone_of(course: Course) -> ZoneInfo | None:

@@ -38,6 +38,7 @@ def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
         version("torch"),
         contents(course.check_sources(exercise)),
         [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, confined],
+        [settings.marking.credit_by_cause, settings.marking.line_in_feedback],
     )
 
 

@@ -74,7 +74,9 @@ class Grader:
     def grade(self, name: str, answer: Answer, explain: bool = True) -> ExerciseResult:
         """Whatever goes wrong on our side is a grader error, never a zero."""
         try:
-            result = self.evaluation(name, answer, explain).evaluate()
+            marking = self.course.settings.marking
+            locate = explain and (marking.credit_by_cause or marking.line_in_feedback)
+            result = self.evaluation(name, answer, explain).evaluate(locate)
             if self._closed:  # we ended its worker ourselves, which looks like a crash
                 raise KitError("The grader was stopped.")
             return result

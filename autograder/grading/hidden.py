@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from autograder.core.cases import Observation, Symptom, Trial
+from autograder.core.cases import SKIPPED, Case, Observation, Symptom, Trial
 from autograder.core.public import PublicChecks
 from autograder.feedback.evaluation import Evaluation
+from autograder.feedback.search.repair import Repair
 from autograder.sandbox.supervisor import Batch, Supervisor
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ class HiddenEvaluation(Evaluation):
     def __init__(
         self, supervisor: Supervisor, key: Callable[[], "AnswerKey"], judge: "Judge", explain: bool
     ) -> None:
+        self.credit_by_cause = supervisor.exercise.marking.credit_by_cause
         self.checks, self.answer = supervisor.exercise.checks, supervisor.answer
         self._supervisor, self._key, self._judge, self._explain = supervisor, key, judge, explain
 
@@ -28,6 +30,15 @@ class HiddenEvaluation(Evaluation):
     def passed(self, trials: Sequence[Trial]) -> set[str]:
         return self._judge.passed(self._supervisor.exercise, trials)
 
+    def edited(self, source: str) -> "HiddenEvaluation":
+        return HiddenEvaluation(self._supervisor.edited(source), self._key, self._judge, False)
+
+    def search(self, skip: Sequence[str]) -> Repair | None:
+        return self._supervisor.search(skip)
+
+    def alone(self, case: Case) -> Observation:
+        return self._supervisor.run(Batch([case], [SKIPPED]), [0], detailed=False)[0].got
+
     def symptoms(self) -> Sequence[Symptom]:
         return self._key().symptoms
 
@@ -35,10 +46,8 @@ class HiddenEvaluation(Evaluation):
         """Failures on public cases, or failing that, on freshly made ones."""
         if not self._explain:
             return []
-        # Feedback explains each diagnosis once, and the stored symptoms say which case shows it.
-        failed = {
-            *{tuple(found) or name: name for name, found in reversed(causes.items())}.values()
-        }
+        failed = {*causes}
+        # The stored symptoms say which case shows a known mistake.
         likely = [i for name in failed for i in _smallest_showing(self.checks, name, causes[name])]
         shown = self._supervisor.run(self._key().public, sorted(likely), detailed=True)
         if unshown := failed - {trial.case.criterion for trial in shown if trial.failed}:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +120,10 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "possible": own.exercise.possible,
         "status": own.result.status,
         "mistakes": own.result.mistakes,
+        "lines": own.result.lines,
         "raw": own.raw,
+        "arithmetic": asdict(own.mark) if own.raw is not None else None,
+        "causes": [asdict(cause) for cause in own.result.causes],
         "criteria": {name: name in passed for name in own.exercise.rule_points},
         "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
         "file": own.file,

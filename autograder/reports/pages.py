@@ -4,7 +4,7 @@ import os
 import statistics
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,9 @@ from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.feedback.explain import NO_MATCH
+from autograder.feedback.recognition import explanation
 from autograder.gradebook.grade import StudentGrade
+from autograder.grading.credit import describe
 from autograder.grading.fingerprint import digest
 from autograder.reports.summary import ClassSummary, shown
 from autograder.submissions.submission import Submission
@@ -47,6 +49,7 @@ class Pages:
         self._design = digest(
             [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
             [(e.rule_points, e.checks.rules, e.checks.explanations) for e in exercises],
+            [(e.costs, e.checks.costs) for e in exercises],
             [course.settings.title, course.settings.timezone],
         )
 
@@ -54,7 +57,8 @@ class Pages:
         path = self._out / "feedback" / self.filenames[grade.submission.id]
         student = grade.submission
         content = [(own.result, own.file, own.notes, own.stale) for own in grade.exercises.values()]
-        policy = [grade.lateness, grade.overrides, grade.manual]
+        policy: list[object] = [grade.lateness, grade.overrides, grade.manual]
+        policy.append([*map(grade.shows_lines, grade.exercises)])
         stamp = _STAMP.format(
             digest(self._design, student.name, student.notes, content, policy, grade.code)
         )
@@ -108,7 +112,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"points": shown, "prose": _prose, "python": _highlighted, "when": _when}
-    environment.globals["NO_MATCH"] = NO_MATCH
+    environment.globals |= {"NO_MATCH": NO_MATCH, "explanation": explanation, "describe": describe}
     return environment
 
 
@@ -118,11 +122,15 @@ def _prose(text: str) -> Markup:
     return Markup(MarkdownIt("zero").enable(["backticks"]).renderInline(text))
 
 
-def _highlighted(source: str) -> Markup:
+def _highlighted(source: str, faulty: Collection[int] = ()) -> Markup:
     if len(source) > MAX_SHOWN:
         source = source[:MAX_SHOWN] + "\n[cut short]"
     marked = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip()
-    return Markup("<i></i>" + marked.replace("\n", "\n<i></i>"))
+    lines = (
+        f"<mark><i></i>{line}</mark>" if number in faulty else f"<i></i>{line}"
+        for number, line in enumerate(marked.split("\n"), 1)
+    )
+    return Markup("\n".join(lines))
 
 
 def _when(time: Any, zone: str | None) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from autograder.core.results import Status
 from autograder.course.exercise import Exercise
+from autograder.feedback.recognition import explanation
 from autograder.gradebook.grade import StudentGrade
 
 BINS = 10
@@ -59,8 +60,8 @@ class ClassSummary:
         """Commonest first. An unlisted failure counts only if it is shared."""
         groups: dict[tuple[str, str], Group] = {}
         for grade, (name, own) in ((g, pair) for g in self.grades for pair in g.exercises.items()):
-            explanations = own.exercise.checks.explanations
-            found = {m: Group(name, m, explanations.get(m, ""), []) for m in own.result.mistakes}
+            checks = own.exercise.checks
+            found = {m: Group(name, m, explanation(checks, m), []) for m in own.result.mistakes}
             failed = [c for c in own.result.criteria if c.started and not c.passed]
             if own.result.unlisted and failed:
                 text = f"They lose {', '.join(c.name for c in failed)}. {failed[0].reason}"

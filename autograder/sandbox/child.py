@@ -16,6 +16,8 @@ from autograder.core.answer import Answer
 from autograder.core.cases import Case, Observation, Outcome
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import Probe, settled_torch
+from autograder.core.public import PublicChecks
+from autograder.feedback.search.search import find_repair
 from autograder.sandbox.wire import frame
 
 
@@ -43,6 +45,12 @@ def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> None:
             data = data[os.write(replies, data) :]
 
     send(Observation(Outcome.RETURNED))  # from here on, a failure is the answer's
+    if "search" in job:
+        checks, skip = PublicChecks.from_data(job["search"]["checks"]), job["search"]["skip"]
+        found = find_repair(
+            probe, checks, answer.answer, skip, lambda key: send(Observation(Outcome.RETURNED, key))
+        )
+        return send(Observation(Outcome.RETURNED, found.as_data() if found else []))
     send(probe.load(answer, job["only"]))
     # The cases arrive only now, so nothing reported about loading can echo them.
     for case in json.loads(requests.readline()):

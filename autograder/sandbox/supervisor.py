@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 
@@ -19,6 +20,7 @@ from autograder.core.cases import SKIPPED, Case, Observation, Outcome, Trial, st
 from autograder.core.outline import LOAD_FACTOR, SHARE_AFTER_TIMEOUT
 from autograder.course.exercise import Exercise
 from autograder.course.settings import Limits
+from autograder.feedback.search.repair import OutOfCpu, Repair, Stuck
 from autograder.sandbox.wire import Replies, read_reply
 from autograder.sandbox.workers import WorkerFailed, Workers
 
@@ -65,6 +67,29 @@ class Supervisor:
                 i for i in pending if seen[i] is SKIPPED and batch.cases[i].criterion not in lost
             ]
         return [Trial(batch.cases[i], batch.expected[i], got) for i, got in seen.items()]
+
+    def search(self, skip: Sequence[str]) -> Repair | None:
+        """Search for a repair in a worker that sees only public cases. It has its own budget."""
+        limits, talk = self._limits, _Conversation(self._workers, self._limits)
+        task = {"checks": self.exercise.checks.as_data(), "skip": list(skip)}
+        try:
+            talk.begin(self._job(detailed=False) | {"search": task})
+            key, factor = "", LOAD_FACTOR * 1.0
+            while True:
+                seen = talk.next_reply(factor * limits.call_seconds, limits.wall_seconds, False)
+                if seen.outcome != Outcome.RETURNED:
+                    raise Stuck(key)
+                if not isinstance(seen.value, str):
+                    return Repair.from_data(seen.value)
+                key, factor = seen.value, SHARE_AFTER_TIMEOUT if seen.value else LOAD_FACTOR
+                if talk.out_of_cpu(limits.cpu_seconds):
+                    raise OutOfCpu
+        finally:
+            talk.end()
+
+    def edited(self, source: str) -> "Supervisor":
+        answer = replace(self.answer, source=source)
+        return Supervisor(self._workers, self._limits, self.exercise, answer)
 
     def _attempt(
         self, batch: Batch, pending: list[int], detailed: bool, seen: dict[int, Observation]
@@ -124,7 +149,7 @@ class _Conversation:
         self._streaming = False
         self._last_cpu = 0.0
         self._memory_ceiling = (limits.memory_mb + TORCH_MB) * 2**20
-        self.spent = 0.0
+        self.spent, self._began = 0.0, time.monotonic()
         self.worker = workers.start()
 
     def begin(self, job: dict[str, object]) -> None:
@@ -166,6 +191,11 @@ class _Conversation:
             if ticked - started > STUCK_SECONDS:
                 raise WorkerFailed("A worker got no time to run. Is the machine overloaded?")
         return read_reply(self._ready.popleft(), detailed)
+
+    def out_of_cpu(self, seconds: float) -> bool:
+        """For a worker whose replies come too fast for `next_reply` to time them."""
+        self._streaming = True
+        return time.monotonic() - self._began > seconds and self._usage()[0] > seconds
 
     def _usage(self) -> tuple[float, bool, bool]:
         """CPU seconds so far; whether it is runnable; whether it is past its memory."""

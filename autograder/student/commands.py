@@ -18,7 +18,7 @@ from autograder.core.public import PublicChecks
 from autograder.core.results import Status
 from autograder.core.syntax import names_bound, parse, unwritten
 from autograder.feedback.text import result_text
-from autograder.student.progress import in_notebook, progress_lines, shown_path
+from autograder.student.progress import in_notebook, pointers, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
 
 POLL_SECONDS = 0.05
@@ -26,13 +26,14 @@ POLL_SECONDS = 0.05
 
 def check(root: Path, names: Sequence[str], answer: Answer | None = None) -> bool:
     """Print the self-check of some exercises, and say whether all of it passed."""
-    results = {}
-    for name in names:
-        selfcheck = SelfCheck(root, name, answer=answer)
+    results, checks = {}, {name: SelfCheck(root, name, answer=answer) for name in names}
+    for name, selfcheck in checks.items():
         result = selfcheck.result()
         results[name] = selfcheck.checks, result
         if text := result_text(selfcheck.checks, result):
-            print(text, end="\n\n")
+            print(text, end="\n\n", flush=True)
+    for pointer in pointers(checks.values()):
+        print(pointer, end="\n\n", flush=True)
     order = Outline.read(root).exercises
     print(*progress_lines(results, order, shown_path(root)), sep="\n", flush=True)
     return all(result.status == Status.PASSED for _, result in results.values())

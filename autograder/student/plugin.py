@@ -10,11 +10,12 @@ from autograder.core.errors import KitError
 from autograder.core.outline import Outline
 from autograder.core.results import ExerciseResult
 from autograder.feedback.text import failure_text
-from autograder.student.progress import progress_lines, shown_path
+from autograder.student.progress import pointers, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
 
 NOT_STARTED = "not started"
 SAME_PROBLEM = "blocked"
+FOLDED = "also failing"
 _QUIET = pytest.StashKey[str]()
 
 
@@ -27,7 +28,7 @@ class SelfCheckPlugin:
             raise pytest.UsageError(str(error)) from None
         self._checks: dict[str, SelfCheck] = {}
         self._results: dict[str, ExerciseResult] = {}
-        self._told: dict[str, dict[str, str]] = {}
+        self._told: set[tuple[str, str]] = set()
 
     @pytest.fixture
     def assert_rule_holds(self, request: pytest.FixtureRequest) -> Callable[[str], None]:
@@ -48,7 +49,11 @@ class SelfCheckPlugin:
             if not first:
                 item.stash[_QUIET] = SAME_PROBLEM
         elif own and own.started:
-            message = failure_text(check.checks, own, self._told.setdefault(exercise, {}))
+            shown = next(c for c in result.criteria if c.name == (own.shown_under or criterion))
+            message = failure_text(check.checks, result, shown)
+            if (exercise, shown.name) in self._told:
+                item.stash[_QUIET] = FOLDED
+            self._told.add((exercise, shown.name))
         else:
             message = item.stash[_QUIET] = NOT_STARTED
         if item.config.getoption("usepdb", False) and criterion in check.errors:
@@ -98,6 +103,10 @@ class SelfCheckPlugin:
             for name, result in self._results.items():
                 for note in result.notes:
                     terminalreporter.line(f"{name}: {note}")
+            terminalreporter.flush()
+            for pointer in pointers(self._checks.values()):
+                terminalreporter.section("where to look")
+                terminalreporter.line(pointer)
             terminalreporter.section("your progress on the public checks")
             for line in progress_lines(results, self.outline.exercises, shown_path(self.root)):
                 terminalreporter.line(line)

@@ -1,12 +1,16 @@
 """The table of progress, and what to do next."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
+from autograder.feedback.text import pointer_text
+from autograder.student.selfcheck import SelfCheck
 
+MAX_SEARCHES = 3
 Results = Mapping[str, tuple[PublicChecks, ExerciseResult]]
 
 
@@ -21,6 +25,17 @@ def progress_lines(results: Results, order: list[str], folder: str) -> Iterator[
     if not in_notebook():
         yield ""
         yield _next_step(results, order, folder)
+
+
+def pointers(checks: Iterable[SelfCheck]) -> Iterator[str]:
+    """The faulty lines of the first few wrong answers: each search takes a second or two."""
+    wrong = (check for check in checks if check.result().status in (Status.PARTIAL, Status.FAILED))
+    for check in islice(wrong, MAX_SEARCHES):
+        if lines := check.faulty_lines():
+            path = Path(check.answer.filename)
+            yield pointer_text(
+                path.name if in_notebook() else shown_path(path), check.answer.source, lines
+            )
 
 
 def in_notebook() -> bool:

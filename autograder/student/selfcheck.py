@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autograder.core.answer import Answer, read_answer
-from autograder.core.cases import SKIPPED, Observation, Outcome, Trial
+from autograder.core.cases import SKIPPED, Case, Observation, Outcome, Trial
 from autograder.core.errors import KitError
 from autograder.core.loading import LoadedAnswer
 from autograder.core.outline import LOAD_FACTOR, SHARE_AFTER_TIMEOUT, Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.feedback.evaluation import Evaluation
+from autograder.feedback.search.repair import Repair
 
 if TYPE_CHECKING:
     from autograder.core.probe import Probe
@@ -33,6 +35,7 @@ class SelfCheck(Evaluation):
         # The first exception under each criterion, for the debugger.
         self.errors: dict[str, BaseException] = {}
         self._answer, self._echo = answer, echo
+        self.credit_by_cause = self.outline.credit_by_cause
         if str(root) not in sys.path:
             sys.path.append(str(root))  # for the given code
 
@@ -48,10 +51,34 @@ class SelfCheck(Evaluation):
         return Probe(self.checks.signatures, self.folder / "probe.py", self.checks.forbidden)
 
     def result(self) -> ExerciseResult:
+        return self._result
+
+    @cached_property
+    def _result(self) -> ExerciseResult:
         try:
             return self.evaluate()
         except KitError as error:
             return ExerciseResult(Status.MISSING, problem=str(error))
+
+    def faulty_lines(self) -> list[int]:
+        """This takes a second or two, so show the failure first."""
+        if not self.outline.line_in_self_check:
+            return []
+        return self.evaluate(locate=True).lines
+
+    def edited(self, source: str) -> "SelfCheck":
+        answer = replace(self.answer, source=source)
+        return SelfCheck(self.folder.parent, self.folder.name, answer=answer)
+
+    def search(self, skip: Sequence[str]) -> Repair | None:
+        from autograder.student.searching import search_apart
+
+        return search_apart(self.folder.resolve(), self.answer, skip, self.outline.call_seconds)
+
+    def alone(self, case: Case) -> Observation:
+        fresh = self.edited(self.answer.source)
+        fresh.checks = replace(self.checks, cases=[case], expected=[SKIPPED])
+        return fresh.run()[0][0].got
 
     def call(self, function: str, args: list[Any], watch: str) -> Any:
         """One bare call, as a pasted snippet makes it."""

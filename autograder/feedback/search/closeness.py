@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from autograder.core.cases import Observation, Outcome
 from autograder.core.compare import first_difference
-from autograder.core.values import Plain, kind_of
+from autograder.core.values import Plain, kind_of, parts_of
 from autograder.feedback.forms import conformed
 
 CRASHED, MISSHAPEN, WRONG, KNOWN, RIGHT = 0, 1, 2, 3, 4
@@ -21,7 +21,9 @@ def closeness(got: Observation, expected: Observation, known: Sequence[Observati
     value, slips = conformed(got.value, expected.value)
     if slips and not first_difference(value, expected.value):
         return KNOWN + 0.5
-    if any(seen.outcome == got.outcome and not first_difference(value, seen.value) for seen in known):
+    if any(
+        seen.outcome == got.outcome and not first_difference(value, seen.value) for seen in known
+    ):
         return KNOWN
     if is_misshapen(value, expected.value):
         return MISSHAPEN
@@ -36,21 +38,15 @@ def is_misshapen(got: Plain, expected: Plain) -> bool:
     if kind in ("list", "tuple", "dict"):
         if kind_of(got) not in (("dict",) if kind == "dict" else ("list", "tuple")):
             return True
-        return any(map(is_misshapen, _parts(got), _parts(expected)))
+        return any(map(is_misshapen, parts_of(got), parts_of(expected)))
     return kind_of(got) != kind and not (kind_of(got) == "tensor" and not got["shape"])
 
 
-def _parts(value: Plain) -> list[Plain]:
-    if kind_of(value) == "dict":
-        return [part for _, part in value["dict"]]
-    return value if isinstance(value, list) else list(value[kind_of(value)])
-
-
 def _agreement(got: Plain, expected: Plain) -> Iterator[bool]:
-    if kind_of(expected) not in ("list", "tuple", "dict", "tensor"):
+    if not parts_of(expected):
         yield not first_difference(got, expected)
         return
-    ours, theirs = _parts(expected), _parts(got)
+    ours, theirs = parts_of(expected), parts_of(got)
     for actual, wanted in zip(theirs, ours, strict=False):
         yield from _agreement(actual, wanted)
     yield from [False] * abs(len(ours) - len(theirs))

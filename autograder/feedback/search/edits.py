@@ -4,7 +4,7 @@ import ast
 import difflib
 import itertools
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -95,7 +95,9 @@ class Tree:
         above: set[int] = set()
         for number in changes:
             while number in self.parents:
-                above.add(number := number_of(self.parents[number]))
+                if (number := number_of(self.parents[number])) in above:
+                    break
+                above.add(number)
         result: ast.Module = _rebuilt(self.module, changes, above)
         return result
 
@@ -105,7 +107,7 @@ def number_of(node: ast.AST) -> int:
 
 
 def _rebuilt(node: Any, changes: Mapping[int, Replacement], above: set[int]) -> Any:
-    number = getattr(node, "number", None)
+    number = getattr(node, "number", -1)
     if number in changes:
         new = changes[number]
         made = fill(new, _=node) if isinstance(new, str) else new

@@ -19,7 +19,7 @@ _MORE_OPERATORS: dict[type[ast.AST], tuple[type[ast.operator], ...]] = {
     ast.Div: (ast.Sub, ast.Pow), ast.FloorDiv: (ast.Div,), ast.MatMult: (ast.Mult,),
     ast.BitXor: (ast.Pow, ast.BitOr),
 }  # fmt: skip
-_NEAREST = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
+_NEAREST: dict[type, type] = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
 
@@ -151,7 +151,9 @@ def _boolean(site: Site) -> Options:
     yield Option(Kind.ORDER, 0.3, changed(node, values=node.values[::-1]), "swap")
     for index in range(len(node.values)):
         rest = [*node.values[:index], *node.values[index + 1 :]]
-        yield Option(Kind.DROP, 0.7, changed(node, values=rest) if rest[1:] else rest[0], f"{index}")
+        yield Option(
+            Kind.DROP, 0.7, changed(node, values=rest) if rest[1:] else rest[0], f"{index}"
+        )
 
 
 def _unary(site: Site) -> Options:
@@ -181,7 +183,9 @@ def _attribute(site: Site) -> Options:
         close = difflib.get_close_matches(node.attr, public, 3) if len(public) < 200 else []
         if not site.sort().type:
             close = difflib.get_close_matches(node.attr, public, 4)
-        close += {"values": ["indices"], "indices": ["values"], "size": ["shape"]}.get(node.attr, [])
+        close += {"values": ["indices"], "indices": ["values"], "size": ["shape"]}.get(
+            node.attr, []
+        )
         for name in close:
             kind = Kind.NAME if site.sort().type else Kind.CALL
             yield Option(kind, 0.7, changed(node, attr=name), f".{name}")
@@ -259,7 +263,9 @@ def _reorderings(node: ast.Tuple | ast.List) -> Options:
 def _comprehension(site: Site) -> Options:
     node, [first, *rest] = site.node, site.node.generators
     if first.ifs:
-        yield Option(Kind.DROP, 0.8, changed(node, generators=[changed(first, ifs=[]), *rest]), "if")
+        yield Option(
+            Kind.DROP, 0.8, changed(node, generators=[changed(first, ifs=[]), *rest]), "if"
+        )
     if not rest:
         yield Option(Kind.DROP, 0.3, first.iter, "as it was")
     if isinstance(node, ast.GeneratorExp | ast.SetComp):

@@ -43,6 +43,10 @@ class Stuck(Exception):
     """The search's process hung or died. The argument is the key of the edit that it was on."""
 
 
+class OutOfCpu(Exception):
+    """The answer is so slow that the search was ended before its count of runs was used up."""
+
+
 class Attempt(Protocol):
     def __call__(self, skip: Sequence[str], /) -> Repair | None: ...
 

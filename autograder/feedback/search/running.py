@@ -122,7 +122,7 @@ class Runner:
         def note(number: int, statement: int, value: Any) -> Any:
             counts[number] = count = counts.get(number, 0) + 1
             if count <= _NOTED_PER_PLACE:
-                found.sorts[number] = sort = sort_of(value)
+                found.sorts[number] = sort_of(value)
                 frame, scope = sys._getframe(1), found.scopes.setdefault(statement, {})
                 found.samples[number] = value
                 constants = {k: v for k, v in frame.f_globals.items() if type(v) in (int, float)}

@@ -16,8 +16,8 @@ from autograder.core.definitions import definitions
 from autograder.core.probe import Probe
 from autograder.core.public import PublicChecks
 from autograder.core.syntax import leftover_raises, parse
-from autograder.feedback.diagnosis import recognise
 from autograder.feedback.evidence import only_gradient_is_wrong
+from autograder.feedback.recognition import Recognition, recognise
 from autograder.feedback.search.closeness import CRASHED, KNOWN, WRONG, closeness, is_misshapen
 from autograder.feedback.search.edits import GENTLE, Edit, Kind, Tree, difference
 from autograder.feedback.search.ranking import Failure, ranked_edits
@@ -46,6 +46,8 @@ class State:
     promise: float = 1.0
     runs: dict[int, Run] = field(default_factory=dict)
     failing: set[int] = field(default_factory=set)
+    # With the number of runs that it was made from.
+    recognition: tuple[int, Recognition] | None = None
 
 
 def find_repair(
@@ -171,10 +173,15 @@ class _Search:
             return 2 * self._assess(child, others, root)
         kinds = {edit.kind for edit in child.edits[len(root.edits) :]}
         fixed = 1 - len(own & child.failing) / len(start)
-        if explained or len(child.edits) > len(root.edits) + 1:
+        if len(child.edits) > len(root.edits) + 1:
             return 0
+        if explained:  # it may still repair one of two known mistakes
+            clean = fixed > 0 and not own & self._unexplained(child)
+            return 1 if clean and self._named(child) < self._named(root) else 0
         if (kinds <= GENTLE or fixed > 0.3) and not own & self._unexplained(child):
             return 1 + fixed / 2
+        if kinds == {Kind.LEFTOVER}:
+            return max(fixed, 0.1)
         return fixed if fixed >= 0.5 and Kind.TERM not in kinds else 0
 
     def _open(self, state: State, own: set[int]) -> tuple[Tree, int, list[Edit]] | None:
@@ -219,10 +226,14 @@ class _Search:
         run = self._runner.run(loaded, self._checks.cases[target], limit)
         was, now = self._closeness(before, target), self._closeness(run, target)
         further = now == was == CRASHED and run.lines > before.lines and not run.seen.fatal
-        if now < was + 0.15 and not further:
+        if now < was + 0.15 and not further and edit.kind != Kind.LEFTOVER:
             return None
         child = State(module, (*state.edits, edit))
-        if now >= KNOWN or (was == CRASHED and now >= WRONG and edit.kind in GENTLE):
+        if (
+            now >= KNOWN
+            or edit.kind == Kind.LEFTOVER
+            or (was == CRASHED and now >= WRONG and edit.kind in GENTLE)
+        ):
             if not self._assess(child, [i for i in self._order if i in own], state):
                 return None
         outcome = repr([(i, r.seen.value, r.crash) for i, r in sorted(child.runs.items())] or run)
@@ -256,12 +267,23 @@ class _Search:
         return True
 
     def _unexplained(self, state: State) -> set[int]:
+        return state.failing - self._recognition(state).accounted
+
+    def _named(self, state: State) -> set[str]:
+        return {*self._recognition(state).named}
+
+    def _recognition(self, state: State) -> Recognition:
+        if state.recognition and state.recognition[0] == len(state.runs):
+            return state.recognition[1]
         checks = self._checks
         trials = [
             Trial(case, expected, state.runs.get(index, _NOT_RUN).seen)
-            for index, (case, expected) in enumerate(zip(checks.cases, checks.expected, strict=True))
+            for index, (case, expected) in enumerate(
+                zip(checks.cases, checks.expected, strict=True)
+            )
         ]
-        return state.failing - recognise(trials, checks.symptoms).accounted
+        state.recognition = len(state.runs), recognise(trials, checks.symptoms)
+        return state.recognition[1]
 
     def _closeness(self, run: Run, index: int) -> float:
         return closeness(run.seen, self._checks.expected[index], self._known[index])

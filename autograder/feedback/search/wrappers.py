@@ -124,5 +124,3 @@ def _sequence_wrappers(site: Site, sort: Seen) -> Wrappers:
                 yield Kind.TERM, 0.9, f"tuple(part[{name}] for part in _)"
     elif sort.item in NUMBERS:
         yield Kind.TYPE, 0.4, "torch.tensor(_)"
-
-

@@ -13,8 +13,9 @@ from autograder.core.errors import KitError
 from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.feedback.text import graded_text
 from autograder.grading.batch import grade_upload
+from autograder.grading.credit import mark
+from autograder.reports.plain import graded_text
 from autograder.sandbox.confinement.protection import required
 from autograder.submissions.archives import list_folder
 from autograder.submissions.submission import Upload
@@ -98,13 +99,15 @@ def run(root: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as store:
         graded = grade_upload(course, exercises, upload, protection, Path(store))
     results = graded.results
+    points = {e.name: mark(e, results[e.name]).points for e in exercises}
+    shows_lines = course.settings.marking.line_in_feedback and job["visibility"] != "visible"
     tests = [
         {
             "name": e.name,
-            "score": results[e.name].points(e.rule_points),
+            "score": points[e.name],
             "max_score": e.possible,
             "status": "passed" if results[e.name].status == "passed" else "failed",
-            "output": graded_text(e.checks, results[e.name], graded.found[e.name].notes),
+            "output": graded_text(e, results[e.name], graded.found[e.name].notes, shows_lines),
             "output_format": "text",
             "visibility": job["visibility"],
         }
@@ -113,7 +116,7 @@ def run(root: Path) -> dict[str, Any]:
     # A file that is missing or does not load is worth knowing about before the deadline.
     problems = [f"{name}: {result.problem}" for name, result in results.items() if result.problem]
     return {
-        "score": round(sum(results[e.name].points(e.rule_points) for e in exercises), 4),
+        "score": round(sum(points.values()), 4),
         "output": "\n".join(problems) or "Your files were found and read.",
         "output_format": "text",
         "test_output_format": "text",

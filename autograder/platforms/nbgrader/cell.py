@@ -4,10 +4,13 @@ from pathlib import Path
 
 from autograder.core.errors import KitError
 from autograder.course.layout import Course
-from autograder.feedback.text import graded_text
+from autograder.gradebook.identity import Directory
+from autograder.gradebook.policy import Policy
 from autograder.grading.batch import grade_upload
+from autograder.grading.credit import mark
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.submitted import read_upload
+from autograder.reports.plain import graded_text
 from autograder.sandbox.confinement.protection import available
 
 
@@ -24,6 +27,10 @@ def grade_for_cell(name: str, here: Path) -> tuple[float, str]:
     if not folder.is_dir() or here.name not in link.assignments:
         raise KitError(f"There is no submission in {folder}.")
     exercises = course.select(link.assignments[here.name])
-    graded = grade_upload(course, exercises, read_upload(folder), available([root]), root / ".s2s")
-    checks, result = course.exercises[name].checks, graded.results[name]
-    return result.points(checks.points), graded_text(checks, result, graded.found[name].notes)
+    upload = read_upload(folder)
+    graded = grade_upload(course, exercises, upload, available([root]), root / ".s2s")
+    exercise, result = course.exercises[name], graded.results[name]
+    late = Policy(course, Directory([]), []).lateness("", here.name, upload)
+    shows_lines = exercise.marking.line_in_feedback and not late.still_open
+    text = graded_text(exercise, result, graded.found[name].notes, shows_lines)
+    return mark(exercise, result).points, text

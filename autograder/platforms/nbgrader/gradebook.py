@@ -17,12 +17,12 @@ from traitlets.config.loader import Config, PyFileConfigLoader
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text, read_text, write_whole
 from autograder.core.results import Status
-from autograder.feedback.text import graded_text
 from autograder.gradebook.grade import Manual, StudentGrade, Written
 from autograder.grading.batch import Graded
 from autograder.platforms.nbgrader.link import Link
 from autograder.platforms.nbgrader.notebooks import grade_id
 from autograder.platforms.nbgrader.release import CONFIG
+from autograder.reports.plain import graded_text
 from autograder.submissions.answers import MAX_NOTEBOOK_MB
 from autograder.submissions.submission import Upload
 
@@ -143,7 +143,7 @@ class NbgraderBook:
                 extra = grade.manual.extra_credit.get(name, 0)
                 points = own.raw if name in grade.manual.scores else (own.points or 0) - extra
                 mark.auto_score, mark.needs_manual_grade = points, False
-                text = graded_text(own.exercise.checks, own.result, own.notes)
+                text = graded_text(own.exercise, own.result, own.notes, grade.shows_lines(name))
                 if name in grade.code:
                     text += f"\n\nThe code that was graded, from {own.file}:\n\n{grade.code[name]}"
                 cells[mark.name]["source"] = f"# {name}"

@@ -1,0 +1,76 @@
+"""From a result to its mark: each cause is paid for once."""
+
+from dataclasses import dataclass
+
+from autograder.core.results import Cause, ExerciseResult
+from autograder.course.exercise import Exercise
+from autograder.feedback.forms import SLIPS
+from autograder.feedback.search.edits import Kind
+
+# Shares of the exercise's points.
+SLIP_OF_FORM = 0.2
+UNPRICED_MISTAKE = 0.3
+_EDITS = {
+    Kind.LEFTOVER: (0.1, "the stub's `raise`, left in"),
+    Kind.SHAPE: (0.25, "a slip in a shape"),
+    Kind.TYPE: (0.25, "a slip in a type"),
+    Kind.CALL: (0.25, "a slip in a call"),
+    Kind.COPY: (0.25, "a missing copy"),
+    Kind.GRADIENT: (0.25, "a slip in what carries a gradient"),
+    Kind.BOUNDARY: (0.25, "a slip at a boundary"),
+    Kind.NAME: (0.25, "a wrong variable"),
+    Kind.ORDER: (0.25, "a slip in the order"),
+    Kind.LOGIC: (0.3, "a slip in the logic"),
+    Kind.TERM: (0.3, "a missing step"),
+    Kind.DROP: (0.3, "a step too many"),
+}
+
+
+@dataclass(frozen=True)
+class Charge:
+    what: str
+    cost: float
+    lines: list[int]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """points = rules + regained - the charges. Both are empty unless that beats the rules alone."""
+
+    points: float
+    rules: float
+    regained: float
+    charges: list[Charge]
+
+
+def describe(cause: Cause) -> str:
+    return cause.name or _edit(cause)[1]
+
+
+def mark(exercise: Exercise, result: ExerciseResult) -> Mark:
+    def worth(criteria: set[str]) -> float:
+        return round(sum(exercise.rule_points.get(name, 0) for name in criteria), 4)
+
+    rules, regained = result.points(exercise.rule_points), {*result.regained}
+    charges = [
+        # No cause costs more than the rules that it spoils.
+        Charge(describe(cause), round(min(_cost(exercise, cause), spoiled), 4), cause.lines)
+        for cause in result.causes
+        if (spoiled := worth(regained.intersection(cause.criteria)))
+    ]
+    points = round(rules + worth(regained) - sum(charge.cost for charge in charges), 4)
+    if not charges or points <= rules:
+        return Mark(rules, rules, 0, [])
+    return Mark(min(points, exercise.possible), rules, worth(regained), charges)
+
+
+def _cost(exercise: Exercise, cause: Cause) -> float:
+    if cause.name in exercise.costs:
+        return exercise.costs[cause.name]
+    usual = SLIP_OF_FORM if cause.name in SLIPS else UNPRICED_MISTAKE
+    share = exercise.checks.costs.get(cause.name, usual) if cause.name else _edit(cause)[0]
+    return share * exercise.possible
+
+
+def _edit(cause: Cause) -> tuple[float, str]:
+    return next((_EDITS[kind] for kind in Kind if kind == cause.kind), _EDITS[Kind.LOGIC])

@@ -1,0 +1,33 @@
+"""Graded feedback as plain text, for nbgrader and Gradescope."""
+
+import textwrap
+from collections.abc import Iterator
+
+from autograder.core.results import ExerciseResult
+from autograder.course.exercise import Exercise
+from autograder.feedback.text import result_text
+from autograder.grading.credit import describe, mark
+
+
+def graded_text(
+    exercise: Exercise, result: ExerciseResult, notes: list[str], shows_lines: bool
+) -> str:
+    parts = [f"{exercise.name}: {result.status.replace('_', ' ')}"]
+    parts += _arithmetic(exercise, result) if result.criteria else ()
+    parts += ["", *notes]
+    for cause in result.causes if shows_lines else ():
+        if cause.lines:
+            where = f"Line{'s' * (len(cause.lines) > 1)} {', '.join(map(str, cause.lines))}"
+            change = textwrap.indent(cause.change, "    ")
+            parts.append(f"{where}: {describe(cause)}. This edit gets further:\n{change}\n")
+    return "\n".join([*parts, result_text(exercise.checks, result)]).rstrip()
+
+
+def _arithmetic(exercise: Exercise, result: ExerciseResult) -> Iterator[str]:
+    passed = {criterion.name for criterion in result.criteria if criterion.passed}
+    for name, points in exercise.rule_points.items():
+        yield f"  {name:<16} {points * (name in passed):.3g}/{points:.3g}"
+    if (own := mark(exercise, result)).charges:
+        yield f"  +{own.regained:.3g} for {', '.join(result.regained)}, lost only to these causes:"
+        yield from (f"  -{charge.cost:.3g} {charge.what}" for charge in own.charges)
+        yield f"  = {own.points:.3g}/{exercise.possible:.3g}"
