@@ -1,4 +1,4 @@
-"""log_softmax before cross_entropy looks like a bug, but changes nothing."""
+"""Normalizes by hand, and leaves the picking to nll_loss, which the page allows."""
 
 import torch
 from torch import Tensor
@@ -11,4 +11,4 @@ def shift_targets(targets: Tensor) -> list[Tensor]:
 
 def token_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     normalized = torch.log_softmax(logits, -1).transpose(1, 2)
-    return functional.cross_entropy(normalized, labels, ignore_index=0)
+    return functional.nll_loss(normalized, labels, ignore_index=0)
