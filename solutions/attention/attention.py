@@ -25,7 +25,7 @@ def attend(scores: Tensor, states: Tensor, lengths: Tensor) -> tuple[Tensor, Ten
     """The weighted mean of each row's real states.
 
     scores:  (B, T);  states: (B, T, D);  lengths: int64 (B,), each in 1..T
-    returns: the context (B, D), and the weights (B, T)
+    returns: (context, weights), of shapes (B, D) and (B, T)
     """
     ### BEGIN SOLUTION
     is_padding = torch.arange(scores.shape[1]).to(lengths) >= lengths[:, None]

@@ -20,6 +20,8 @@ def test_scores(draw: Draw) -> Cases:
     yield scoring(draw, 1, 2, 1, 1, 1)
     yield scoring(draw, 2, 1, 1, 2, 3)
     yield scoring(draw, 2, draw.size(3, 6), 3, draw.size(1, 4), 2)
+    yield scoring(draw, 1, 1, 1, 1, 1)
+    yield scoring(draw, 3, 2, 2, 3, 1)
 
 
 @hidden_check
@@ -27,6 +29,12 @@ def test_weights(draw: Draw) -> Cases:
     yield call("attend", *batch(draw, [2, 2]))
     yield call("attend", *batch(draw, [draw.size(3, 6)], width=1))
     yield call("attend", *batch(draw, [1, 1]))
+    yield call("attend", *batch(draw, [1], width=1))
+    yield call("attend", *batch(draw, [3, 3], width=1))
+    # Equal scores share the weight, and a score of 0 is a score like any other.
+    scores, states, lengths = batch(draw, [3])
+    scores[0, :2] = 0
+    yield call("attend", scores, states, lengths)
 
 
 @hidden_check
@@ -36,6 +44,13 @@ def test_padding(draw: Draw) -> Cases:
     # A real score or state may be 0.
     scores, states, lengths = batch(draw, [2, 2], spare=1)
     scores[0, 0] = states[1, 1] = 0
+    yield call("attend", scores, states, lengths)
+    yield call("attend", *batch(draw, [draw.size(2, 4)], spare=2))
+    yield call("attend", *batch(draw, [1, 1], spare=1))
+    yield call("attend", *batch(draw, [2, 3, 1], width=3))
+    # However large the padding's states are, nothing of them is left in the context.
+    scores, states, lengths = batch(draw, [2, 1])
+    states[1, 1] = 1e12
     yield call("attend", scores, states, lengths)
 
 
@@ -49,15 +64,25 @@ def test_extremes(draw: Draw) -> Cases:
     scores, states, lengths = batch(draw, [2, 3])
     yield call("attend", scores + torch.tensor([[-995], [500]]), states, lengths)
     yield call("attend", torch.full_like(scores, -1000), states, lengths)
+    # The two ends of the range, in the padding and out of it.
+    _, states, lengths = batch(draw, [1, 2])
+    yield call("attend", torch.tensor([[-1000.0, 1000]] * 2), states, lengths)
+    scores, states, lengths = batch(draw, [2])
+    yield call("attend", scores + 995, states, lengths)
 
 
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
     yield scoring(draw, 1, 2, 2, 1, 2, watch="gradients")
     yield call("attend", *batch(draw, [draw.size(3, 5), 2]), watch="gradients")
+    yield scoring(draw, 2, 2, 1, 2, 2, watch="gradients")
+    scores, states, lengths = batch(draw, [2], spare=1)
+    scores[0, 2] = 1000
+    yield call("attend", scores, states, lengths, watch="gradients")
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
     yield scoring(draw, 1, 2, 2, 2, 2, watch="arguments")
     yield call("attend", *batch(draw, [2, 1]), watch="arguments")
+    yield call("attend", *batch(draw, [2], spare=1), watch="arguments")
