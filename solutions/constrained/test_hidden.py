@@ -3,7 +3,7 @@ from torch import Tensor
 
 from autograder.checks import Cases, Draw, call, given, hidden_check
 from case_tools import rnn, table
-from seq2seq import EOS, TableDecoder, TinyRNN, garden_path
+from seq2seq import BOS, EOS, PAD, TableDecoder, TinyRNN, garden_path
 
 
 def rows(draw: Draw, *allowed: list[int]) -> tuple[Tensor, Tensor]:
@@ -28,6 +28,16 @@ def distributions(draw: Draw, function: str) -> Cases:
     costs = torch.tensor([[0, 0, -60, -60 - draw.number(0.2, 1), -60]])
     remote = given(TinyRNN, torch.full((5, 1), 9.0), torch.zeros(1, 1), costs), (torch.zeros(1, 1),)
     yield call(function, *remote, [[3, EOS], [4, EOS]])
+    # So is each single step.
+    costs = torch.tensor([[0, 0, -110, -110 - draw.number(0.2, 1), -110]])
+    steep = given(TinyRNN, torch.full((5, 1), 9.0), torch.zeros(1, 1), costs)
+    yield call(function, steep, remote[1], [[3, EOS], [4, EOS]])
+    yield call(function, *rnn(draw, 5), [[EOS]])
+    # Prefixes with the same tokens in another order, or the same last two, and BOS as a token.
+    yield call(function, *rnn(draw, 5), [[3, 4, EOS], [4, 3, BOS, EOS], [BOS, 3, 4, 4, EOS]])
+    # Outputs that part only at their ends, where PAD is a token like any other.
+    start = [3] * draw.size(3, 12)
+    yield call(function, *rnn(draw, 5), [[*start, PAD, EOS], [*start, EOS]])
 
 
 @hidden_check
@@ -37,6 +47,23 @@ def test_renormalize(draw: Draw) -> Cases:
     log_probs, allowed = rows(draw, [1, 2])
     log_probs[0, 1:] -= 200
     yield call("mask_and_renormalize", log_probs, allowed)
+    # As many rows as tokens, a single token, and an allowed token that is certain already.
+    yield call(
+        "mask_and_renormalize",
+        draw.tensor(2, 2).log_softmax(1).round(decimals=3),
+        torch.tensor([[True, True], [False, True]]),
+    )
+    yield call("mask_and_renormalize", torch.zeros(1, 1), torch.tensor([[True]]))
+    yield call(
+        "mask_and_renormalize",
+        torch.tensor([[0, -draw.number(800, 900), -30]]),
+        torch.tensor([[True, True, False]]),
+    )
+    # One row is too unlikely even for float64 probabilities, and the other is not.
+    log_probs, allowed = rows(draw, [1, 2], [0, 1])
+    log_probs[0, 1:] -= 800
+    yield call("mask_and_renormalize", log_probs, allowed)
+    yield call("mask_and_renormalize", torch.tensor([[0, -1e12]]), torch.tensor([[False, True]]))
 
 
 @hidden_check
@@ -51,6 +78,11 @@ def test_dead_ends(draw: Draw) -> Cases:
     # Each row has a possible token and an allowed one, but in the second they are not the same.
     log_probs = torch.tensor([[0, -torch.inf]] * 2)
     yield call("mask_and_renormalize", log_probs, torch.eye(2, dtype=torch.bool))
+    yield call("mask_and_renormalize", *rows(draw, []))
+    yield call("mask_and_renormalize", *rows(draw, [], [0, 1]))
+    # One possible token is enough, beside impossible ones that are allowed or not.
+    log_probs = torch.tensor([[-torch.inf, 0, -torch.inf]])
+    yield call("mask_and_renormalize", log_probs, torch.tensor([[True, True, False]]))
 
 
 @hidden_check
@@ -68,3 +100,6 @@ def test_arguments(draw: Draw) -> Cases:
     yield call("mask_and_renormalize", *rows(draw, [0, 2]), watch="arguments")
     for function in ("masked_distribution", "conditioned_distribution"):
         yield call(function, *rnn(draw, 5), [[4, EOS], [3, EOS]], watch="arguments")
+    log_probs, allowed = rows(draw, [0, 1, 2])
+    log_probs[0, 1] = -torch.inf
+    yield call("mask_and_renormalize", log_probs, allowed, watch="arguments")
