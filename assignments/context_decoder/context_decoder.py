@@ -11,7 +11,10 @@ Layer = Callable[[Tensor], Tensor]
 
 
 def context_start(h: Tensor, c: Tensor) -> State:
-    """The decoder's first state, (h, c, context), from the encoder's last h and c, each (B, H)."""
+    """The decoder's first state, from the encoder's last h and c.
+
+    returns: (h, c, context), each (B, H) like the arguments
+    """
     # YOUR CODE HERE
     raise NotImplementedError()
 
@@ -25,7 +28,7 @@ def context_step(
     cell:    an LSTM cell whose input has size E + C
     output:  h (B, H) -> logits (B, V)
     state:   (h (B, H), c (B, H), context (B, C))
-    returns: log-probabilities (B, V), and the next state
+    returns: (log_probs, state), the log-probabilities (B, V) and the next state
     """
     # YOUR CODE HERE
     raise NotImplementedError()
