@@ -50,6 +50,13 @@ def tuning(
     return call("choose_alpha", *draw.until(make, suits), alphas, watch=watch)
 
 
+def votes(draw: Draw, winners: list[int]) -> tuple[list[list[Hypothesis]], list[list[int]]]:
+    """Source i is right only at the alpha [0, 0.5, 1][winners[i]]."""
+    shapes = ((1, -1.0), (2, -1.25), (4, -2.1))
+    nbest = [[(output(draw, length), logp) for length, logp in shapes] for _ in winners]
+    return nbest, [list(beam[place][0]) for beam, place in zip(nbest, winners, strict=True)]
+
+
 def only_best(place: int) -> Callable[[list[int]], bool]:
     return lambda hits: hits[place] == max(hits) > sorted(hits)[-2]
 
@@ -60,6 +67,8 @@ def test_formula(draw: Draw) -> Cases:
         yield call("normalized_score", -draw.number(1, 9), draw.size(4, 30), alpha)
     yield call("normalized_score", -draw.number(1, 9), 1, 0.7)
     yield call("normalized_score", 0.0, draw.size(3, 9), 0.7)
+    yield call("normalized_score", -draw.number(1, 9), 2, 3.0)
+    yield call("normalized_score", -draw.number(2000, 3000), draw.size(300, 900), 1.0)
 
 
 @hidden_check
@@ -80,6 +89,11 @@ def test_rerank(draw: Draw) -> Cases:
     yield call("rerank", [([3, EOS], -2400.0), ([4, 5, EOS], -draw.number(2500, 3500))], 1.0)
     if not draw.public:
         yield call("rerank", beam(draw, 12, [0.8], finished=0.7), 0.8)
+    # A certain output, one that is only EOS, and an EOS that is not the last token.
+    yield call("rerank", [([3, EOS], -draw.number(1, 2)), ([EOS], 0.0)], 1.0)
+    yield call("rerank", [([EOS], -1.0), ([3, EOS], -draw.number(1.6, 1.9))], 1.0)
+    yield call("rerank", [([3, EOS], -1.0), ([4, EOS, 4], -draw.number(1.1, 1.4))], 1.0)
+    yield call("rerank", [([3, EOS], -1.0), ([4, 4, EOS], -draw.number(1.6, 2.1))], 2.0)
 
 
 @hidden_check
@@ -90,6 +104,12 @@ def test_ties(draw: Draw) -> Cases:
     yield call("rerank", [tied[0], ([3, EOS], -0.5), tied[1], ([4, EOS], -5.0), tied[2]], 0.7)
     yield call("rerank", [(output(draw, length), logp) for length in (2, 3, 1)], 0.0)
     yield call("rerank", [tied[0], tied[1], tied[0]], 0.5)
+    # The scores are equal, though neither the lengths nor the sums are.
+    unit = -draw.randint(2, 9) / 4
+    yield call("rerank", [(output(draw, length), unit * length) for length in (2, 4, 1)], 1.0)
+    yield call("rerank", [tied[0], (tied[0][0], logp - 1), tied[1]], 1.0)
+    # Some sorts are stable only on short lists.
+    yield call("rerank", [([word], logp - word % 2) for word in range(3, 23)], 1.0)
 
 
 @hidden_check
@@ -107,6 +127,26 @@ def test_choose_alpha(draw: Draw) -> Cases:
     yield call("choose_alpha", [hypotheses], [[word, other, EOS]], [0.0, 1.0])
     hypotheses = [([word, other], -1.6), ([word, other, EOS], -2.0)]
     yield call("choose_alpha", [hypotheses], [[word, other, EOS]], [0.0, 1.0])
+    # The number of hits falls and rises again, and neither end source decides alone.
+    for winners in ([0, 2, 0], [2, 2, 0], [0, 1, 1, 2]):
+        yield call("choose_alpha", *votes(draw, winners), [0.0, 0.5, 1.0])
+    # At alpha 0 the top is nearly the reference: in its length, its tokens, or its start.
+    right = [word, other, EOS]
+    for near in ([word, word, EOS], [other, word, EOS], [*right, PAD]):
+        longest = ([9] * 5 + [EOS], -1.2)
+        nbest = [[(near, -1.0), longest], [([EOS], -1.0), longest]]
+        yield call("choose_alpha", nbest, [right, longest[0]], [0.0, 1.0])
+    # At alpha 0 each source's top is the other's reference.
+    one, two = [word, EOS], [other, EOS]
+    nbest = [
+        [(two, -1.0), (right, -1.2)],
+        [(one, -1.0), (right, -1.2)],
+        [(one, -1.0), (right, -1.2)],
+    ]
+    yield call("choose_alpha", nbest, [one, two, right], [0.0, 1.0])
+    # Two sources with the same reference are two hits.
+    hypotheses = [(one, -1.0), (right, -1.2)]
+    yield call("choose_alpha", [hypotheses] * 3, [one, right, right], [0.0, 1.0])
 
 
 @hidden_check
@@ -122,6 +162,13 @@ def test_alpha_ties(draw: Draw) -> Cases:
     # With alpha 0, the first of two tied hypotheses is on top.
     logp, short, longer = -draw.number(1, 3), output(draw, 2), output(draw, 3)
     yield call("choose_alpha", [[(short, logp), (longer, logp)]], [short], [1.0, 0.0])
+    yield call("choose_alpha", [[(short, logp), (longer, logp)]], [longer], [0.0, 1.0])
+    yield call("choose_alpha", [[(longer, logp), (short, logp)]], [short], [1.0, 0.0])
+    for first, second in ((3, 4), (4, 3)):
+        hypotheses = [([first, EOS], logp), ([second, EOS], logp), (longer, logp - 0.2)]
+        yield call("choose_alpha", [hypotheses], [[first, EOS]], [1.0, 0.0])
+    # Two alphas are each right on a different source.
+    yield call("choose_alpha", *votes(draw, [0, 2]), [0.5, 1.0, 0.0])
 
 
 @hidden_check
@@ -131,3 +178,5 @@ def test_arguments(draw: Draw) -> Cases:
     worst_first = [(output(draw, 3), -draw.number(3, 4)), (output(draw, 3), -draw.number(1, 2))]
     alphas = [draw.number(0.6, 0.9), 1.0, 0.0]
     yield call("choose_alpha", [worst_first], [worst_first[1][0]], alphas, watch="arguments")
+    yield call("rerank", worst_first[:1], 1.0, watch="arguments")
+    yield call("rerank", worst_first[::-1], 0.0, watch="arguments")
