@@ -7,7 +7,10 @@ Sentence = list[str]
 
 
 def clipped_counts(hypothesis: Sentence, references: list[Sentence], n: int) -> tuple[int, int]:
-    """(matched, total) for the hypothesis's n-grams, against one or more references."""
+    """Count the hypothesis's n-grams against one or more references.
+
+    returns: (matched, total)
+    """
     # YOUR CODE HERE
     raise NotImplementedError()
 

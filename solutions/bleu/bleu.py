@@ -20,7 +20,10 @@ def closest_length(hypothesis: Sentence, references: list[Sentence]) -> int:
 
 
 def clipped_counts(hypothesis: Sentence, references: list[Sentence], n: int) -> tuple[int, int]:
-    """(matched, total) for the hypothesis's n-grams, against one or more references."""
+    """Count the hypothesis's n-grams against one or more references.
+
+    returns: (matched, total)
+    """
     ### BEGIN SOLUTION
     found = ngrams(hypothesis, n)
     allowed: Counter[tuple[str, ...]] = Counter()
