@@ -129,7 +129,8 @@ MISTAKES = [
         "Each position's logits are scored against the next position's label, as in libraries "
         "that shift inside the loss. Here the labels arrive already shifted.",
         {
-            f"log_probs = {NORMALIZE}": "log_probs, labels = logits[:, :-1].log_softmax(2), labels[:, 1:]"
+            f"log_probs = {NORMALIZE}": "log_probs, labels = "
+            "logits[:, :-1].log_softmax(2), labels[:, 1:]"
         },
         cost=0.3,
         variant=True,
@@ -275,7 +276,8 @@ MISTAKES = [
         "arguments",
         "An argument is different after the call. The caller still needs it as it was.",
         {
-            "    return -picked": "    logits.data -= logits.data.amax(2, keepdim=True)\n    return -picked"
+            "    return -picked": "    logits.data -= logits.data.amax(2, keepdim=True)\n"
+            "    return -picked"
         },
         {
             MEAN: f"({MEAN}, labels.data.masked_fill_(labels == PAD, 1))[0]",
