@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
@@ -40,14 +41,30 @@ def long(beam: list[Hypothesis]) -> bool:
     return len(beam[0][0]) > 2
 
 
+def ends_at_once(beam: list[Hypothesis]) -> bool:
+    return beam[0][0] == [EOS]
+
+
+def repeats(beam: list[Hypothesis]) -> bool:
+    return any(len(set(pairwise(tokens))) < len(tokens) - 1 for tokens, _ in beam)
+
+
+def paths_meet(beam: list[Hypothesis]) -> bool:
+    """Two hypotheses with different pasts end in the same token, and both go on for two more."""
+    return any(
+        one[:-3] != other[:-3] and one[-3] == other[-3] for one, _ in beam for other, _ in beam
+    )
+
+
 @hidden_check
 def test_width_one(draw: Draw) -> Cases:
     if draw.public:
         yield call("beam_search", given(garden_path), TableDecoder.start(), 1, 5)
     yield search(draw, partial(table, draw, [EOS, 3, 4], 3), 1, 5, shows=long)
     yield search(draw, partial(rnn, draw, 5, WORDS_ONLY), 1, draw.size(3, 5))
-    if not draw.public:
-        yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 1, draw.randint(52, 60))
+    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 1, draw.size(52, 60))
+    yield search(draw, partial(table, draw, [EOS, 3], 1), 1, 3, shows=ends_at_once)
+    yield search(draw, partial(table, draw, [3, 4], 1), 1, 2)  # EOS in the very last round
 
 
 @hidden_check
@@ -56,6 +73,8 @@ def test_best_k(draw: Draw) -> Cases:
     yield search(draw, words, 2, 1)
     yield search(draw, words, 2, 2)
     yield search(draw, words, 3, draw.size(3, 4))
+    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 2, 4, shows=repeats)
+    yield search(draw, partial(table, draw, range(3, 15), 1, 12), 11, 1)
 
 
 @hidden_check
@@ -65,6 +84,8 @@ def test_state(draw: Draw) -> Cases:
     yield search(draw, partial(table, draw, [3, 4], 3), 2, 3)
     yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=1), 2, 4)
     yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=2), 3, draw.size(3, 4))
+    yield search(draw, partial(table, draw, [3, 4], 4), 3, 4, shows=paths_meet)
+    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), 4, 4, shows=paths_meet)
 
 
 @hidden_check
@@ -77,6 +98,12 @@ def test_finished(draw: Draw) -> Cases:
     yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 3, shows=partly_finished)
     # A finished hypothesis can be pushed out later only if longer ones can overtake it.
     yield search(draw, partial(table, draw, [EOS, 3, 4], 3, 3), 2, 4, shows=long)
+    # The earliest endings: beside others, with no round to follow, and as the only hypothesis.
+    yield search(draw, full, 2, 3, shows=ends_at_once)
+    yield search(draw, partial(table, draw, [EOS, 3, 4], 1, 3), 3, 1, shows=partly_finished)
+    yield call("beam_search", given(TableDecoder, {(): {EOS: 1.0}}, 3), TableDecoder.start(), 2, 3)
+    # The hypotheses behind a finished one still need their own states.
+    yield search(draw, partial(rnn, draw, 5, [PAD, BOS], extra=1), 3, 4, shows=ends_at_once)
     if not draw.public:
         yield search(draw, partial(rnn, draw, 6, [PAD, BOS], extra=1), 4, 7, shows=ends_unevenly)
 
@@ -94,6 +121,9 @@ def test_score(draw: Draw) -> Cases:
     yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 2, draw.size(3, 4), bonus)
     yield search(draw, full, 3, 3, given(LengthScore, 0.0, -draw.number(0.3, 0.6)), ends_unevenly)
     yield call("beam_search", *unlikely_end(draw), 2, 2, given(LengthScore, 0.0, -20.0))
+    # Nothing is pruned here, but the order is still the score's.
+    yield search(draw, partial(table, draw, [EOS, 3], 2), 5, 3, given(LengthScore, 0.0, 5.0))
+    yield search(draw, partial(table, draw, [PAD, BOS, EOS], 2, 3), 3, 3, mean, ends_unevenly)
     if not draw.public:
         yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 6, mean, ends_unevenly)
 
@@ -108,13 +138,14 @@ def test_vocabulary(draw: Draw) -> Cases:
     yield search(draw, partial(table, draw, [PAD, BOS, 3], 2), 3, 3, shows=has_specials)
     yield search(draw, partial(rnn, draw, 4), draw.size(5, 6), 2)
     yield call("beam_search", *nearly_impossible(draw), 4, 1)
+    yield call("beam_search", *nearly_impossible(draw), 2, 2)
 
 
 @hidden_check
 def test_errors(draw: Draw) -> Cases:
     allowed = search(draw, partial(table, draw, [3, 4, 5], 1), 1, 1)
     yield allowed
-    for k, max_len in ((0, 3), (2, 0), (-draw.size(1, 3), 2), (2, -draw.size(1, 3))):
+    for k, max_len in ((0, 3), (2, 0), (0, 0), (-draw.size(1, 3), 2), (2, -draw.size(1, 3))):
         yield call("beam_search", *table(draw, [3, 4], 1), k, max_len)
 
 
@@ -122,3 +153,5 @@ def test_errors(draw: Draw) -> Cases:
 def test_arguments(draw: Draw) -> Cases:
     for k in (1, 2):
         yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), k, 2, watch="arguments")
+    ending = partial(table, draw, [EOS, 3, 4], 2, 3)
+    yield search(draw, ending, 2, 3, shows=ends_at_once, watch="arguments")
