@@ -10,7 +10,10 @@ from seq2seq.toys import Counted
 def observe(function: Callable[..., Any], args: list[Any], watch: str) -> Any:
     step = Counted(args[0]) if watch == "calls" else args[0]
     beams = function(step, *args[1:])
-    if watch == "calls" and step.calls > args[3]:
+    extra = step.calls - args[3] if watch == "calls" else 0
+    if extra == 1:
+        raise RuleBroken("calls `step` once more than there are rounds")
+    if extra > 1:
         raise RuleBroken("calls `step` more than once in a round")
     return beams
 
