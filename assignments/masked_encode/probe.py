@@ -28,6 +28,8 @@ class Calls(TorchFunctionMode):
 
 def observe(function: Callable[..., Any], args: list[Any], watch: str) -> Any:
     result, work = _watched(function, args)
+    if watch == "arguments" and not args[0].batch_first:
+        raise RuleBroken("changed its argument `encoder`")
     if watch == "batching":
         encoder, e, lengths = args
         _, more_work = _watched(function, [encoder, e.repeat(3, 1, 1), lengths.repeat(3)])

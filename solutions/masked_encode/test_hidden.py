@@ -56,6 +56,11 @@ def test_any_batch(draw: Draw) -> Cases:
     yield batch(draw, [2, 2], spare=2, blank=True)
     one_unit = lstm(draw, 2, 1), draw.tensor(2, 2, 2), torch.tensor([1, 2])
     yield call("masked_encode", *one_unit)
+    yield call("masked_encode", lstm(draw, 1, 1), draw.tensor(1, 1, 1), torch.tensor([1]))
+    # Every axis has the same size, so that a mask or a state along the wrong one still fits.
+    yield call("masked_encode", lstm(draw, 2, 2), draw.tensor(2, 2, 2), torch.tensor([1, 2]))
+    yield batch(draw, [2, 1, 3, 2, 1])
+    yield batch(draw, [1, 1], spare=1)
     if not draw.public:
         yield batch(draw, [draw.randint(1, 4) for _ in range(8)] + [draw.randint(18, 24)])
 
@@ -63,15 +68,20 @@ def test_any_batch(draw: Draw) -> Cases:
 @hidden_check
 def test_batched(draw: Draw) -> Cases:
     yield batch(draw, [draw.size(2, 3), 1], watch="batching")
+    yield batch(draw, [2, 2], watch="batching")
+    yield batch(draw, [1, 3, 2], spare=1, watch="batching")
 
 
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
     yield batch(draw, [2, 1], watch="gradients")
     yield batch(draw, [draw.size(4, 6), 3, 1], padding=100, watch="gradients")
+    yield batch(draw, [2], watch="gradients")
+    yield batch(draw, [1, 2], spare=1, blank=True, watch="gradients")
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
     yield batch(draw, [2, 1], watch="arguments")
     yield batch(draw, shuffled(draw), spare=1, watch="arguments")
+    yield batch(draw, [2], spare=1, watch="arguments")
