@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 
 from autograder.checks import Case, Cases, Draw, build, call, given, hidden_check
-from case_tools import Model, rnn, search_is_clear, source
+from case_tools import Model, bigram, rnn, search_is_clear, source, table
 from seq2seq import BOS, EOS, PAD, TableDecoder, garden_path
 
 Outputs = list[list[int]]
@@ -14,13 +14,15 @@ def decode(
     banned: Sequence[int],
     shows: Callable[[Outputs], bool] = bool,
     watch: str = "",
+    extra: int | None = None,
 ) -> Case:
     def suits(model: Model) -> bool:
         outputs = draw.reference.greedy_decode(*build(model), max_len)
         alone = (source(model, row) for row in range(rows))
         return shows(outputs) and all(search_is_clear(own, 1, max_len) for own in alone)
 
-    model = draw.until(lambda: rnn(draw, 5, banned, rows, draw.randint(0, 2)), suits)
+    parts = draw.randint(0, 2) if extra is None else extra
+    model = draw.until(lambda: rnn(draw, 5, banned, rows, parts), suits)
     return call("greedy_decode", *model, max_len, watch=watch)
 
 
@@ -32,6 +34,20 @@ def some_end(outputs: Outputs) -> bool:
     return len({EOS in output for output in outputs}) > 1
 
 
+def sizes(outputs: Outputs) -> list[int]:
+    """The round in which each row ends, or 0 if it does not."""
+    return [len(output) * (EOS in output) for output in outputs]
+
+
+def at_once(outputs: Outputs) -> bool:
+    return set(sizes(outputs)) == {1}
+
+
+def first_row_leaves(outputs: Outputs) -> bool:
+    first, *others = sizes(outputs)
+    return first == 1 and min(others) > 1
+
+
 @hidden_check
 def test_one_row(draw: Draw) -> Cases:
     if draw.public:
@@ -39,6 +55,9 @@ def test_one_row(draw: Draw) -> Cases:
     yield decode(draw, 1, 1, [PAD, BOS, EOS])
     yield decode(draw, 1, draw.size(4, 15), [EOS], lambda outputs: len({*outputs[0]}) > 1)
     yield decode(draw, 1, 6, [PAD, BOS], lambda outputs: 2 < len(outputs[0]) < 6)
+    yield decode(draw, 1, 3, [PAD, BOS], at_once)
+    yield decode(draw, 1, 2, [PAD, BOS], lambda outputs: sizes(outputs) == [2])
+    yield call("greedy_decode", *bigram(draw, 5, [PAD, BOS, EOS]), draw.size(52, 130))
 
 
 @hidden_check
@@ -46,8 +65,12 @@ def test_batch(draw: Draw) -> Cases:
     def varied(outputs: Outputs) -> bool:
         return outputs[0] != outputs[1] and {PAD, BOS} <= {*outputs[0], *outputs[1]}
 
-    yield decode(draw, 2, 3, [PAD, BOS, EOS], lambda outputs: outputs[0] != outputs[1])
-    yield decode(draw, draw.size(3, 6), 4, [EOS], varied)
+    yield decode(draw, 2, 3, [PAD, BOS, EOS], lambda outputs: outputs[0] != outputs[1], extra=1)
+    yield decode(draw, draw.size(3, 6), 4, [EOS], varied, extra=2)
+    yield decode(draw, 2, 1, [EOS], lambda outputs: outputs[0] != outputs[1], extra=0)
+    yield decode(draw, 5, 2, [EOS], lambda outputs: outputs[0] != outputs[-1], extra=0)
+    step, _ = table(draw, [3, 4], 2)
+    yield call("greedy_decode", step, TableDecoder.start(2), 2)
 
 
 @hidden_check
@@ -55,14 +78,33 @@ def test_endings(draw: Draw) -> Cases:
     yield decode(draw, 2, 5, [PAD, BOS], all_end_unevenly)
     yield decode(draw, 3, draw.size(4, 6), [PAD, BOS], some_end)
     yield decode(draw, draw.size(3, 5), 7, [], all_end_unevenly)
+    yield decode(draw, 2, 3, [PAD, BOS], at_once)
+    yield decode(draw, 2, 1, [PAD, BOS], some_end)
+    yield decode(draw, 2, 2, [PAD, BOS], lambda outputs: sizes(outputs) == [2, 1])
+    yield decode(draw, 2, 5, [PAD, BOS], lambda outputs: sizes(outputs) == [1, 0], extra=2)
+
+    # Rows leave one after another, so that those left change places in a shrinking batch.
+    def staggered(outputs: Outputs) -> bool:
+        return len(outputs[0]) < len(outputs[1]) < len(outputs[2])
+
+    def pad_before_eos(outputs: Outputs) -> bool:
+        return any(output[-2:] == [PAD, EOS] for output in outputs)
+
+    yield decode(draw, 3, 5, [PAD, BOS], staggered, extra=1)
+    yield decode(draw, 2, 4, [BOS], pad_before_eos)
+    yield decode(draw, 2, 3, [BOS], lambda found: some_end(found) and PAD in found[0][-1:])
 
 
 @hidden_check
 def test_calls(draw: Draw) -> Cases:
     for rows in (2, 3):
         yield decode(draw, rows, 12, [PAD, BOS], all_end_unevenly, watch="calls")
+    yield decode(draw, 2, 4, [PAD, BOS], at_once, watch="calls")
+    yield decode(draw, 2, 3, [PAD, BOS], some_end, watch="calls")
+    yield decode(draw, 1, 5, [PAD, BOS], lambda outputs: sizes(outputs) == [2], watch="calls")
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
     yield decode(draw, 2, draw.size(2, 4), [PAD, BOS], watch="arguments")
+    yield decode(draw, 2, 4, [PAD, BOS], first_row_leaves, watch="arguments", extra=2)
