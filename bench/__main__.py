@@ -1,4 +1,4 @@
-"""python -m bench [PART ...], where the parts are student, class, large and search."""
+"""python -m bench [PART ...], where the parts are student, class, large, search, marking and tuning."""
 
 import os
 import sys
@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from autograder.course.layout import Course
-from bench import grading, search, student
+from bench import grading, marking, search, student
 
-PARTS = ("student", "class", "large", "search")
+PARTS = ("student", "class", "large", "search", "marking")
 
 parts = set(sys.argv[1:] or PARTS)
-if not parts <= set(PARTS):
+if not parts <= {*PARTS, "tuning"}:
     raise SystemExit(__doc__)
 # nbgrader looks for `alembic` and its kernel on PATH.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -23,3 +23,5 @@ with tempfile.TemporaryDirectory() as scratch:
         grading.run(course, Path(scratch), "large" in parts)
     if "search" in parts:
         search.run(course, Path(scratch))
+    if parts & {"marking", "tuning"}:
+        marking.run(course, Path(scratch), "tuning" if "tuning" in parts else "unseen")

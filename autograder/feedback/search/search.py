@@ -229,13 +229,10 @@ class _Search:
         if now < was + 0.15 and not further and edit.kind != Kind.LEFTOVER:
             return None
         child = State(module, (*state.edits, edit))
-        if (
-            now >= KNOWN
-            or edit.kind == Kind.LEFTOVER
-            or (was == CRASHED and now >= WRONG and edit.kind in GENTLE)
-        ):
-            if not self._assess(child, [i for i in self._order if i in own], state):
-                return None
+        runs_at_last = was == CRASHED and now >= WRONG and edit.kind in GENTLE
+        promising = now >= KNOWN or runs_at_last or edit.kind == Kind.LEFTOVER
+        if promising and not self._assess(child, [i for i in self._order if i in own], state):
+            return None
         outcome = repr([(i, r.seen.value, r.crash) for i, r in sorted(child.runs.items())] or run)
         if outcome in outcomes and (own & child.failing or not child.runs):
             return None
