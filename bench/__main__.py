@@ -1,4 +1,4 @@
-"""python -m bench [PART ...], where the parts are student, class, large, search, marking and tuning."""
+"""python -m bench [PART ...]: student, class, large, search, marking or tuning."""
 
 import os
 import sys

@@ -69,10 +69,9 @@ def print_accuracy(answers: list[dict[str, Any]]) -> None:
     )
     fair = [(a["fair"], a["result"]["points"]) for a in wrong if "fair" in a]
     constant = statistics.median(label for label, _ in fair)
-    print(
-        f"mean distance from the fair mark: {statistics.mean(abs(a - b) for a, b in fair):.2f}; "
-        f"of the best constant, {constant:g}: {statistics.mean(abs(a - constant) for a, _ in fair):.2f}"
-    )
+    print(f"mean distance from the fair mark: {statistics.mean(abs(a - b) for a, b in fair):.2f}")
+    distance = statistics.mean(abs(label - constant) for label, _ in fair)
+    print(f"mean distance of the best constant mark, {constant:g}: {distance:.2f}")
     share("off by 4 or more", [abs(a - b) >= 4 for a, b in fair])
 
 

@@ -91,23 +91,30 @@ def _causes(first: Reading, last: Reading, undone: list[tuple[Step, Reading]]) -
             i for i in without.failing if not without.trials[i].got.matches(last.trials[i].got)
         }
         names = [name for name in without.named if name not in last.named]
-        if not names and moved <= first.accounted:  # one of the edits that a known mistake needs
+        if not names and (moved <= first.accounted or not first.unaccounted):
+            # It is one of the edits that a known mistake needs.
             names = [name for name in first.named if name not in last.named]
         elif not moved <= without.accounted:
             names = [name for name in names if name in first.named]
         names.sort(key=lambda name: -len(moved & (without.named.get(name) or first.named[name])))
-        # Two edits to one line are one cause.
-        twin = (k for k, c in found.items() if not c.name and {*c.lines} & {*step.lines})
+        spoiled = _criteria(without, moved)
+        twin = (key for key, cause in found.items() if _is_same(cause, step, spoiled))
         for key in names or [next(twin, f"line {step.lines}")]:
             old = found.get(key) or Cause(key if names else "", [])
             found[key] = replace(
                 old,
-                criteria=list(dict.fromkeys([*old.criteria, *_criteria(without, moved)])),
+                criteria=list(dict.fromkeys([*old.criteria, *spoiled])),
                 kind=old.kind or step.kind,
                 lines=sorted({*old.lines, *step.lines}),
                 change="\n".join(filter(None, [old.change, step.change])),
             )
     return list(found.values())
+
+
+def _is_same(cause: Cause, step: Step, spoiled: list[str]) -> bool:
+    """Two edits to one line are one cause, and so is a wrong shape that runs through several."""
+    alike = cause.kind == step.kind in (Kind.SHAPE, Kind.TYPE) and cause.criteria == spoiled
+    return not cause.name and (alike or bool({*cause.lines} & {*step.lines}))
 
 
 def _criteria(reading: Reading, indices: set[int]) -> list[str]:

@@ -60,7 +60,7 @@ def _awkwardness(trial: Trial, like: Trial) -> tuple[bool, bool, int]:
     return (
         trial.case.function != like.case.function,
         trial.got.outcome != like.got.outcome,
-        len(json.dumps(trial.case.args)),
+        len(json.dumps([trial.case.args, trial.expected.value])),
     )
 
 

@@ -42,7 +42,7 @@ def pointer_text(path: str, source: str, lines: list[int]) -> str:
 
 def _example_lines(example: Example) -> Iterator[str]:
     yield ""
-    yield example.problem
+    yield textwrap.fill(example.problem, WIDTH)
     blocks = {"Expected": example.expected, "Got": example.got, "": example.stage}
     blocks |= {"Traceback": example.traceback, "Your prints": example.printed}
     for label, text in blocks.items():

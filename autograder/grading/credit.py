@@ -52,12 +52,13 @@ def mark(exercise: Exercise, result: ExerciseResult) -> Mark:
         return round(sum(exercise.rule_points.get(name, 0) for name in criteria), 4)
 
     rules, regained = result.points(exercise.rule_points), {*result.regained}
-    charges = [
-        # No cause costs more than the rules that it spoils.
-        Charge(describe(cause), round(min(_cost(exercise, cause), spoiled), 4), cause.lines)
-        for cause in result.causes
-        if (spoiled := worth(regained.intersection(cause.criteria)))
-    ]
+    charges: list[Charge] = []
+    for cause in sorted(result.causes, key=lambda cause: -_cost(exercise, cause)):
+        # No cause costs more than the rules that it spoils, and a line is paid for once.
+        spoiled = worth(regained.intersection(cause.criteria))
+        if spoiled and not (cause.lines and any(cause.lines == paid.lines for paid in charges)):
+            cost = round(min(_cost(exercise, cause), spoiled), 4)
+            charges.append(Charge(describe(cause), cost, cause.lines))
     points = round(rules + worth(regained) - sum(charge.cost for charge in charges), 4)
     if not charges or points <= rules:
         return Mark(rules, rules, 0, [])

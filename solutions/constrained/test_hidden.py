@@ -36,8 +36,8 @@ def distributions(draw: Draw, function: str) -> Cases:
     # Prefixes with the same tokens in another order, or the same last two, and BOS as a token.
     yield call(function, *rnn(draw, 5), [[3, 4, EOS], [4, 3, BOS, EOS], [BOS, 3, 4, 4, EOS]])
     # Outputs that part only at their ends, where PAD is a token like any other.
-    start = [3] * draw.size(3, 12)
-    yield call(function, *rnn(draw, 5), [[*start, PAD, EOS], [*start, EOS]])
+    shared = [3] * draw.size(3, 12)
+    yield call(function, *rnn(draw, 5), [[*shared, PAD, EOS], [*shared, EOS]])
 
 
 @hidden_check

@@ -42,7 +42,8 @@ def test_start(draw: Draw) -> Cases:
 def test_step(draw: Draw) -> Cases:
     yield step(draw, 2, 1, 1, 1)
     yield step(draw, 2, 2, 2, 2)
-    yield step(draw, 1, 1, 1, 1, spread=900)
+    # With one row and one unit, a stray squeeze() would crash torch itself.
+    yield step(draw, 1, 1, 2, 1, spread=900)
     # No token is special, and a token may be read by several rows.
     yield step(draw, 4, 1, 1, 1, tokens=[EOS, PAD, BOS, EOS])
     yield step(draw, 2, 1, 1, 1, watch="plain functions")

@@ -62,9 +62,9 @@ def test_loss(draw: Draw) -> Cases:
     yield call("reinforce_loss", *episode(draw, draw.size(3, 6)), draw.number(0.2, 0.8))
     yield call("reinforce_loss", *episode(draw, 1), torch.tensor(draw.number(1.1, 1.5)))
     # Rewards of 0, equal rewards, and rewards of any size and sign all count.
-    for rewards in ([1.0, 0, 0.5], [1.0, 1], [0.0, 0], [-4.0, 7]):
-        logp = episode(draw, len(rewards))[0]
-        yield call("reinforce_loss", logp, torch.tensor(rewards), 0.5)
+    for values in ([1.0, 0, 0.5], [1.0, 1], [0.0, 0], [-4.0, 7]):
+        logp = episode(draw, len(values))[0]
+        yield call("reinforce_loss", logp, torch.tensor(values), 0.5)
     logp, rewards = episode(draw, 2)
     yield call("reinforce_loss", logp * 100, rewards + 1, torch.tensor(-0.5))
 

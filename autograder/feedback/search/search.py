@@ -178,7 +178,10 @@ class _Search:
         if explained:  # it may still repair one of two known mistakes
             clean = fixed > 0 and not own & self._unexplained(child)
             return 1 if clean and self._named(child) < self._named(root) else 0
-        if (kinds <= GENTLE or fixed > 0.3) and not own & self._unexplained(child):
+        # Where the answer ran, a moved boundary could as well put a known mistake in.
+        crashed = any(root.runs[i].seen.outcome != Outcome.RETURNED for i in start)
+        gentle = kinds <= GENTLE and (crashed or Kind.BOUNDARY not in kinds)
+        if (gentle or fixed > 0.3) and not own & self._unexplained(child):
             return 1 + fixed / 2
         if kinds == {Kind.LEFTOVER}:
             return max(fixed, 0.1)
