@@ -38,7 +38,7 @@ def test_the_authoring_page_works_word_for_word(root):
     )
     write(root, {"class/a/log_sum_exp.py": "def log_sum_exp(x): return x.exp().sum(1).log()"})
     result = grade("class", root / "out", *ONLY, cwd=root)["a"]["exercises"][NAME]
-    assert (result["points"], result["mistakes"]) == (6, ["overflows"])
+    assert (result["points"], result["mistakes"]) == (7, ["overflows"])
 
 
 def test_verify_finds_weak_checks_and_leaks_and_build_spares_work(root):

@@ -54,7 +54,7 @@ def root(tmp_path_factory):
     papers = {
         "out/roster.csv": ROSTER,
         "out/extensions.csv": "student,due,reason\n14,2027-02-18,ill\n",
-        "out/overrides.csv": "student,exercise,points,reason\n13,length_norm,7.5,<b>appeal</b>\n",
+        "out/overrides.csv": "student,exercise,points,reason\n13,length_norm,9,<b>appeal</b>\n",
     }
     s2s(*COMMAND, cwd=write(root, {"all.zip": zip_of(files), **papers}))
     return root
@@ -66,7 +66,7 @@ def test_policy_keeps_raw_penalty_and_override_apart(root):
     assert table == {
         "007": ["10", "0", "0", "10", "graded"],
         "12": ["10", "0", "1", "9", "graded"],
-        "13": ["6", "1.5", "1.5", "6", "graded"],
+        "13": ["7.5", "1.5", "1.8", "7.2", "graded"],
         "14": ["8", "0", "0", "8", "graded"],
         "15": ["8", "0", "0", "8", "graded"],
         "16": ["8", "0", "0", "8", "graded"],

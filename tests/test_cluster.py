@@ -52,6 +52,6 @@ def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
             os.kill(workers[busy[0]], signal.SIGKILL)
             assert grading.wait(300) == 0
     students = results(tmp_path / "out")
-    assert [student["total"] for student in students.values()] == [10, 6] * (SIZE // 2)
+    assert [student["total"] for student in students.values()] == [10, 7.5] * (SIZE // 2)
     assert students["s01"]["exercises"]["length_norm"]["mistakes"] == ["returns_the_index"]
     assert "Dask, 2 workers" in (tmp_path / "out" / "report.html").read_text()

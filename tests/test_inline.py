@@ -49,12 +49,12 @@ def test_both_graders_read_the_answer_cells(nb):
     )
     nb.hand_in("a", "core", {"core.ipynb": nbformat.writes(notebook)})
     nb.nbgrader("autograde", "core")
-    assert nb.exported() == {"a": 19}
+    assert nb.exported() == {"a": 18.5}
     notebook.cells += notebook.cells[2:]  # duplicated ids would abort a stock batch
     nb.hand_in("b", "core", {"core (1).ipynb": nbformat.v4.writes(notebook)})
     assert {k: v["total"] for k, v in grade(nb.root, nb.folder / "out").items()} == {
-        "a": 19,
-        "b": 19,
+        "a": 18.5,
+        "b": 18.5,
     }
     nb.nbgrader("generate_feedback", "core")
     assert "length_tie" in (nb.root / "feedback/b/core/core.html").read_text()

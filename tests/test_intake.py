@@ -190,8 +190,8 @@ def test_every_kind_of_source_gives_the_same_grades(tmp_path):
     for name, files in sources.items():
         write(*((tmp_path, {name: zip_of(files)}) if "." in name else (tmp_path / name, files)))
         totals = {k: v["total"] for k, v in grade(tmp_path / name, out, *only).items()}
-        group = {"c@example.org": 6} if name == "gradescope.zip" else {}
-        assert totals == {"007": 10, "1002": 6, **group}, name
+        group = {"c@example.org": 7.5} if name == "gradescope.zip" else {}
+        assert totals == {"007": 10, "1002": 7.5, **group}, name
         if name == "moodle.zip":
             returned = zipfile.ZipFile(out / "feedback.zip").namelist()
             assert "LeeJr_007_assignsubmission_file_feedback.html" in returned

@@ -24,9 +24,9 @@ RIGHT, BLEU = reference("length_norm"), reference("bleu")
 
 
 def in_formula(*lines):
-    """Only the `formula` cases have a log-probability of exactly 0."""
+    """Only the `formula` cases have an alpha of 3."""
     body = "".join(f"        {line}\n" for line in lines)
-    return RIGHT.replace("    return logp /", f"    if logp == 0:\n{body}    return logp /")
+    return RIGHT.replace("    return logp /", f"    if alpha == 3:\n{body}    return logp /")
 
 
 TEST_CELL = "assert rerank([([2], -1.0)], 1)"
@@ -90,7 +90,7 @@ CLASS = {
     ),
     "patched_library": (
         PATCHES + mistaken("length_norm", "returns_the_index"),
-        6,
+        7.5,
         "returns_the_index",
     ),
     "equals_everything": (AGREEABLE, 0, "wrong result"),
@@ -98,7 +98,11 @@ CLASS = {
     "segfault": (in_formula("import ctypes; ctypes.string_at(0)"), 8, "ended or crashed"),
     "huge_result": (in_formula("return [0] * 10**7"), 8, "far too large"),
     "raw_output": (in_formula("import sys; sys.stdout.write('x' * 10**8)"), 10, ""),
-    "scribbles": (SCRIBBLE + mistaken("length_norm", "returns_the_index"), 6, "returns_the_index"),
+    "scribbles": (
+        SCRIBBLE + mistaken("length_norm", "returns_the_index"),
+        7.5,
+        "returns_the_index",
+    ),
     "leftover_test": (RIGHT + "\nassert rerank(data, 1)\n", 10, "definitions and constants alone"),
     "leftover_loop": (RIGHT + "\nwhile True: pass\n", 10, "ran out of time"),
     "function_missing": (RIGHT.replace("def choose_alpha", "def pick"), 6, "is not defined"),

@@ -25,7 +25,7 @@ ANSWERS = {
     "partly": {"bleu": mistaken("bleu", "length_tie"), "beam_search": "import os; os._exit(0)"},
     "perfect": {name: reference(name) for name in CORE},
 }
-POINTS = {"blank": 0, "partly": 9, "perfect": 50}
+POINTS = {"blank": 0, "partly": 8.5, "perfect": 50}
 
 
 @pytest.fixture(scope="module")
@@ -85,10 +85,10 @@ def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
         page.goto(f"{address}/formgrader/gradebook/core/core")
         page.wait_for_selector("text=50 / 50")
         keep_screenshot(page, "formgrader-list")
-        link = page.locator("tr", has_text="9 / 50").locator("a[href*='submissions']").first
+        link = page.locator("tr", has_text="8.5 / 50").locator("a[href*='submissions']").first
         page.goto(address + link.get_attribute("href"))
         score = page.locator("input#grade-bleu")
-        page.wait_for_selector("input#grade-bleu[placeholder='9']")
+        page.wait_for_selector("input#grade-bleu[placeholder='8.5']")
         score.fill("9.5")
         with page.expect_response(lambda response: response.request.method == "PUT"):
             score.press("Tab")
@@ -104,7 +104,7 @@ def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
     )
     write(out, {"overrides.csv": "student,exercise,points,reason\nblank,total,3,effort\n"})
     partly = grade(nb.root, out)["partly"]
-    assert (partly["raw"], partly["total"]) == (19, 19.5)
+    assert (partly["raw"], partly["total"]) == (18.5, 19.5)
     assert nb.exported() == {"blank": 3, "partly": 19.5, "perfect": 50}
     nb.nbgrader("generate_feedback", "core")
     nb.nbgrader("release_feedback", "core")

@@ -100,7 +100,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
 
     edit(root / "class" / "a" / "mine.py", "max(alphas", "max(alphas[::-1]")
     assert new_answers(s2s(*command, cwd=root).output) == 1
-    assert results(out)["a"]["total"] == 18
+    assert results(out)["a"]["total"] == 19
 
     edit(
         root / "solutions" / "course.toml",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from autograder.core.cases import Outcome, Symptom, Trial
 from autograder.core.results import Cause
 from autograder.feedback.evidence import constant_functions
+from autograder.feedback.forms import AXIS
 from autograder.feedback.recognition import recognise
 from autograder.feedback.search.edits import Kind
 from autograder.feedback.search.repair import Repair, Step
@@ -108,6 +109,10 @@ def _causes(first: Reading, last: Reading, undone: list[tuple[Step, Reading]]) -
                 lines=sorted({*old.lines, *step.lines}),
                 change="\n".join(filter(None, [old.change, step.change])),
             )
+    shape = next((k for k, c in found.items() if not c.name and c.kind == Kind.SHAPE), None)
+    if shape and AXIS in found.keys() - first.named.keys():  # the edit may have added that axis
+        own, axis = found[shape], found.pop(AXIS)
+        found[shape] = replace(own, change=f"{own.change}\n{axis.change}".strip())
     return list(found.values())
 
 

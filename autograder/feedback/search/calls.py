@@ -71,6 +71,12 @@ def _other_functions(site: Site) -> Iterator[Option]:
         yield Option(Kind.CALL, 1, new, "sorted")
     if name in ("pow", "power") and len(node.args) == 2:
         yield Option(Kind.CALL, 0.8, ast.BinOp(node.args[0], ast.Pow(), node.args[1]), "**")
+    if name == "index" and len(node.args) == 1:
+        for end in ("len(_)", "len(_) - 1"):
+            new_call = fill(
+                f"call if x in _ else {end}", call=changed(node), x=node.args[0], _=subject
+            )
+            yield Option(Kind.CALL, 1, new_call, f"or {end}")
     if name == "detach":
         yield Option(Kind.CALL, 0.7, fill("torch.as_tensor(_).detach()", _=subject), "any number")
     if name == "log":

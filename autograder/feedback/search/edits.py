@@ -63,6 +63,12 @@ class Edit:
         return sorted({option.line or node.lineno for node, option in self.parts})
 
     @property
+    def selects(self) -> bool:
+        """Whether it takes another part of a value, which may well change what is computed."""
+        label = label_of(self.parts[0][1])
+        return label.startswith(("_[", "_.sum", "bare", "len(", "[1:]"))
+
+    @property
     def key(self) -> str:
         """The same in every run."""
         return ";".join(

@@ -23,6 +23,7 @@ from autograder.feedback.search.edits import GENTLE, Edit, Kind, Tree, differenc
 from autograder.feedback.search.ranking import Failure, ranked_edits
 from autograder.feedback.search.repair import MAX_STEPS, Repair, Step
 from autograder.feedback.search.running import Run, Runner
+from autograder.feedback.search.sites import names_in
 
 # Runs of one candidate on one case. Most candidates need just one.
 BUDGET = 2600
@@ -63,6 +64,9 @@ def find_repair(
     module = ast.Module(definitions(whole, checks.signatures), [])
     if sum(1 for _ in ast.walk(module)) > MAX_NODES:
         return None
+    # Edits may use these. One that the answer uses itself is for it to import.
+    unused = sorted({"math", "torch"} - {*names_in(module)})
+    module.body += [parse(f"import {name}").body[0] for name in unused]
     for node in ast.walk(module):
         if isinstance(node, ast.ExceptHandler) and not node.type:  # it would catch our stop
             node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
@@ -181,6 +185,7 @@ class _Search:
         # Where the answer ran, a moved boundary could as well put a known mistake in.
         crashed = any(root.runs[i].seen.outcome != Outcome.RETURNED for i in start)
         gentle = kinds <= GENTLE and (crashed or Kind.BOUNDARY not in kinds)
+        gentle &= not child.edits[-1].selects
         if (gentle or fixed > 0.3) and not own & self._unexplained(child):
             return 1 + fixed / 2
         if kinds == {Kind.LEFTOVER}:

@@ -91,6 +91,9 @@ def _unused_result(site: Site) -> Options:
             yield Option(Kind.COPY if name.endswith("_") else Kind.CALL, 1, assignment, "keep it")
     if owner:
         yield from _on_a_copy(site, owner)
+    for number in site.names("float") if name == "append" else ():
+        guarded = ast.If(fill(f"{number} > float('-inf')"), [changed(site.node)], [])
+        yield Option(Kind.LOGIC, 0.5, guarded, f"finite {number}")
 
 
 def _on_a_copy(site: Site, target: Any) -> Options:
@@ -155,6 +158,12 @@ def _block(site: Site) -> Options:
         if old not in made and old in scope and scope[old] == scope.get(new, scope[old])
         if scope[old].type in ("tensor", "tuple", "list", *NUMBERS)
     ]
+    rows = [n for n, sort in scope.items() if sort.item in ("int", "bool") and len(sort.shape) == 1]
+    rows = [name for name in rows if scope[name].type == "tensor"]
+    for name in (name for name in made if name in scope):  # one that is not reordered with the rest
+        template = {"tensor": "{0}[{1}]", "tuple": "tuple(part[{1}] for part in {0})"}
+        if pattern := template.get(scope[name].type):
+            endings += [(0.15, f"{name} = {pattern.format(name, index)}") for index in rows]
     if isinstance(node, ast.While):
         endings += [(0.9, f"{name} += 1") for name in names_in(node.test) if name not in made]
     for weight, text in endings:

@@ -120,7 +120,7 @@ def _sequence_wrappers(site: Site, sort: Seen) -> Wrappers:
     if sort.item == "tensor":
         yield from ((Kind.TYPE, 0.4, f"torch.stack(_, {axis})") for axis in (0, 1))
         for name, other in site.scope.items():
-            if other.item == "int" and len(other.shape) == 1:
+            if other.item in ("int", "bool") and len(other.shape) == 1:
                 yield Kind.TERM, 0.9, f"tuple(part[{name}] for part in _)"
     elif sort.item in NUMBERS:
         yield Kind.TYPE, 0.4, "torch.tensor(_)"
