@@ -37,7 +37,8 @@ def expression_options(site: Site) -> Options:
         # A change is likelier where a value is made than in the middle of a chain of methods.
         share = 0.5 if isinstance(parent, ast.Attribute) else 1 if parent is site.statement else 0.8
         for kind, weight, template in wrappers(site):
-            yield Option(kind, weight * share, template)
+            last_sign = template == "-_" and isinstance(parent, ast.Return)
+            yield Option(kind, weight * (4 if last_sign else share), template)
 
 
 def _name(site: Site) -> Options:
@@ -138,7 +139,8 @@ def _comparison(site: Site) -> Options:
         others = _COMPARISONS if old in _COMPARISONS else (*OPERATORS.get(old, ()), ast.Eq)
         for new in (new for new in others if new is not old):
             operators = [*node.ops[:index], new(), *node.ops[index + 1 :]]
-            kind, weight = (Kind.BOUNDARY, 1) if _NEAREST.get(old) is new else (Kind.LOGIC, 0.45)
+            weight = 0.7 if new in OPERATORS.get(old, ()) else 0.45
+            kind, weight = (Kind.BOUNDARY, 1) if _NEAREST.get(old) is new else (Kind.LOGIC, weight)
             yield Option(kind, weight, changed(node, ops=operators), f"{index} {new.__name__}")
 
 

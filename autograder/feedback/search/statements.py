@@ -33,7 +33,7 @@ def statement_options(site: Site) -> Options:
         refusal = ast.If(fill("not _", _=node.test), [fill("raise ValueError")], [])
         yield Option(Kind.CALL, 0.8, refusal, "refuse")
     elif isinstance(node, ast.Break | ast.Continue):
-        yield Option(Kind.LOGIC, 0.7, "continue" if isinstance(node, ast.Break) else "break")
+        yield Option(Kind.LOGIC, 0.3, "continue" if isinstance(node, ast.Break) else "break")
     elif isinstance(node, ast.Assign | ast.AugAssign):
         yield from _assignment(site)
     elif isinstance(node, ast.Expr):
@@ -102,7 +102,7 @@ def _on_a_copy(site: Site, target: Any) -> Options:
     if isinstance(target, ast.Name):
         copied = "{0}.clone()" if site.sort(target).type == "tensor" else "{0}.copy()"
         first = fill(f"{target.id} = {copied.format(target.id)}")
-        yield Option(Kind.COPY, 0.9, [first, site.node], "on a copy")
+        yield Option(Kind.COPY, 0.6, [first, site.node], "on a copy")
 
 
 def _function(site: Site) -> Options:

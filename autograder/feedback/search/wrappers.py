@@ -61,7 +61,7 @@ def _tensor_wrappers(site: Site, sort: Seen) -> Wrappers:
     casts = {"int": ["float", "bool"], "float": ["long", "float"], "bool": ["float", "long"]}
     yield from ((Kind.TYPE, 0.6, f"_.{cast}()") for cast in casts[sort.item])
     if sort.item == "bool":
-        yield Kind.LOGIC, 0.6, "~_"
+        yield Kind.LOGIC, 0.5, "~_"
         yield from ((Kind.CALL, 0.3, f"_.{name}()") for name in ("all", "any"))
     elif sort.item == "int":
         yield from [(Kind.BOUNDARY, 0.5, "_ - 1"), (Kind.BOUNDARY, 0.5, "_ + 1")]
