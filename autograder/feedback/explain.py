@@ -128,9 +128,8 @@ def _snippet(exercise: str, case: Case, names: list[str], inputs: str) -> str:
     arguments = ", ".join([repr(exercise), repr(case.function), *names, *options])
     return "\n".join(
         [
-            'import sys; sys.path[:0] = ["assignments", ".", ".."]',
-            "from selfcheck import run",
-            *sorted(imports_for(case.args), reverse=True),
+            'import sys; sys.path[:0] = ["assignments", ".", ".."]; from selfcheck import run',
+            *filter(None, ["; ".join(sorted(imports_for(case.args), reverse=True))]),
             inputs,
             f"print(run({arguments}))",
         ]

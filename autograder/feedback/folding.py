@@ -17,7 +17,7 @@ def shown_under(
     for name in failed:
         own = [number for number, cause in enumerate(causes) if name in cause.criteria]
         functions = dict.fromkeys(
-            t.case.function
+            _crash_site(t, tree) or t.case.function
             for t in trials
             if t.case.criterion == name and t.failed and t.got.outcome != Outcome.NOT_STARTED
         )
@@ -32,6 +32,14 @@ def shown_under(
             under[name] = leaders[0]
         by_function = dict.fromkeys(functions, under.get(name, name)) | by_function
     return under
+
+
+def _crash_site(trial: Trial, tree: ast.Module) -> str:
+    """The function that raised, where that is known. It may be a helper of several."""
+    spans = {n.name: n for n in tree.body if isinstance(n, ast.FunctionDef)}
+    lines = trial.got.lines[-1:]
+    inside = (k for k, n in spans.items() for x in lines if n.lineno <= x <= (n.end_lineno or 0))
+    return next(inside, "")
 
 
 def _reach(function: str, tree: ast.Module) -> list[str]:

@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 
 from autograder.core.public import PublicChecks
 from autograder.core.results import CriterionResult, Example, ExerciseResult
@@ -20,6 +22,11 @@ def failure_text(checks: PublicChecks, result: ExerciseResult, failed: Criterion
         lines.append(paragraph("Diagnosis", NO_MATCH))
     if folded := [c.name for c in result.criteria if c.shown_under == failed.name]:
         lines.append(paragraph("Also failing", f"{', '.join(folded)}. Fix this one first."))
+    if example and any(c.example for c in takewhile(lambda c: c is not failed, result.criteria)):
+        # One bug can show as two causes, and the two should still fit on a screen.
+        ending = "\n".join(example.traceback.splitlines()[-4:])
+        one_line = "; ".join(example.snippet.splitlines())
+        example = replace(example, stage="", printed="", traceback=ending, snippet=one_line)
     return "\n".join([*lines, *(_example_lines(example) if example else [failed.reason])])
 
 

@@ -1,5 +1,6 @@
 """The pytest plugin behind `pytest assignments`."""
 
+import warnings
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,9 @@ class SelfCheckPlugin:
         if first := exercise not in self._results:
             echo = item.config.getoption("capture") == "no"
             self._checks[exercise] = SelfCheck(self.root, exercise, echo)
-            self._results[exercise] = self._checks[exercise].result()
+            # Without -s, pytest's summary of warnings would push the failure off the screen.
+            with warnings.catch_warnings(action=None if echo else "ignore"):
+                self._results[exercise] = self._checks[exercise].result()
         check, result = self._checks[exercise], self._results[exercise]
         own = next((c for c in result.criteria if c.name == criterion), None)
         if own and own.passed:
