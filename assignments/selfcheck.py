@@ -4,6 +4,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit(f"These exercises need Python 3.11 or later, and this is {sys.version.split()[0]}.")
+
 ROOT = Path(__file__).resolve().parent
 
 

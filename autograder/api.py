@@ -11,7 +11,7 @@ from typing import Any
 
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
-from autograder.core.notebook import Notebook
+from autograder.core.notebook import Notebook, current_cells
 from autograder.core.public import PublicChecks
 from autograder.student import lab
 from autograder.student.commands import main
@@ -36,12 +36,33 @@ def hint(root: Path, exercise: str, step: int = 1) -> None:
 
 def check_cells(root: Path, exercise: str) -> None:
     """Like `check`, for an answer that is in the notebook cells that have been run."""
-    history = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw[1:]
-    if found := Notebook(history).extract(PublicChecks.read(root / exercise).signatures):
-        (root / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
+    if _save_cells(root, exercise):
         check(root, exercise)
     else:
-        print(f"Run the cell with your answer to {exercise} first.")
+        print(f"No cell that you have run defines the functions of {exercise}. Run your answer.")
+
+
+def validate(root: Path, exercise: str, in_cells: bool) -> None:
+    """For nbgrader's Validate, which passes unless a grade cell raises."""
+    if in_cells and not _save_cells(root, exercise):
+        raise NotPassing(f"No cell defines the functions of {exercise}.")
+    done = _run_command(root, "check", exercise)
+    if done.returncode:
+        raise NotPassing(done.stdout + done.stderr)
+
+
+class NotPassing(AssertionError):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return [str(self)]
+
+
+def _save_cells(root: Path, exercise: str) -> bool:
+    history = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw[1:]
+    functions = PublicChecks.read(root / exercise).signatures
+    if found := Notebook(current_cells(history, functions)).extract(functions):
+        (root / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
+    return bool(found)
 
 
 def open_lab(root: Path, name: str, /, **settings: Any) -> Any:
@@ -60,10 +81,14 @@ def add_hidden_checks(pluginmanager: Any) -> None:
 
 
 def _command(root: Path, *arguments: str) -> None:
-    if os.environ.get("NBGRADER_EXECUTION") != "autograde":
-        command = [sys.executable, "-X", "utf8", ".", *arguments]
-        environment = os.environ | {"S2S_NOTEBOOK": "1"}
-        done = subprocess.run(
-            command, cwd=root, env=environment, input="", capture_output=True, encoding="utf-8"
-        )
+    if "NBGRADER_EXECUTION" not in os.environ:  # there, the grade cells do the checking
+        done = _run_command(root, *arguments)
         print(done.stdout + done.stderr, end="")
+
+
+def _run_command(root: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
+    command = [sys.executable, "-X", "utf8", ".", *arguments]
+    environment = os.environ | {"S2S_NOTEBOOK": "1"}
+    return subprocess.run(
+        command, cwd=root, env=environment, input="", capture_output=True, encoding="utf-8"
+    )

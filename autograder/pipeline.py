@@ -1,10 +1,11 @@
 """`s2s grade`, from a source of submissions to everything in the output folder."""
 
+import json
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import track
@@ -15,13 +16,28 @@ from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import Course
 from autograder.gradebook.grade import Manual, StudentGrade, assess
 from autograder.gradebook.identity import Directory, match_roster
-from autograder.gradebook.policy import EXTENSION_COLUMNS, OVERRIDE_COLUMNS, Policy, zone_of
+from autograder.gradebook.policy import (
+    EXTENSION_COLUMNS,
+    OVERRIDE_COLUMNS,
+    PENALTY,
+    TOTAL,
+    Policy,
+    zone_of,
+)
 from autograder.grading.batch import ClassGrader, Engine
-from autograder.grading.store import open_store
+from autograder.grading.store import Store, open_store
 from autograder.platforms.recognise import read_roster, read_sheet, read_source
-from autograder.reports.gradefiles import reported_exercises, write_grade_files
+from autograder.reports.folder import (
+    earlier_students,
+    keep_copy,
+    keep_edits,
+    note_written,
+    table_in,
+)
+from autograder.reports.gradefiles import write_grade_files
 from autograder.reports.pages import Pages
 from autograder.reports.summary import ClassSummary
+from autograder.submissions.submission import ANY_ASSIGNMENT
 
 if TYPE_CHECKING:
     from autograder.platforms.nbgrader.gradebook import NbgraderBook
@@ -55,28 +71,33 @@ class GradingRun:
             raise KitError(f"{out} is a file. Name a folder with --out.")
         self._course, self._exercises, self._out = course, exercises, out
         self._warnings: list[str] = []
-        roster = files.roster or self._table_in_out("roster")
+        roster = self._table("roster", files.roster)
         people = read_roster(roster, zone_of(course), self._warnings) if roster else []
-        known = {text for person in people for text in person.ids}
+        known = {text for person in people for _, text in person.ids}
         self.intake = read_source(source, course.exercises, known, out)
         if not (found := self.intake.submissions):
             raise KitError(f"{source} holds no submissions. Give each student a folder.")
         self._students = match_roster(found, people) if roster else found
         self._policy = Policy(course, Directory(self._students), self._warnings)
-        if extensions := files.extensions or self._table_in_out("extensions"):
+        if extensions := self._table("extensions", files.extensions):
             self._policy.read_extensions(extensions)
-        if overrides := files.overrides or self._table_in_out("overrides"):
+        if overrides := self._table("overrides", files.overrides):
             self._policy.read_overrides(overrides)
-        self._sheet, self.newly_graded = None, 0
+        self._check_times(roster if any(person.submitted for person in people) else None)
+        self.sheet, self.newly_graded = None, 0
         if files.sheet:
             names = list(by_assignment(exercises))
-            self._sheet = read_sheet(files.sheet, files.column, names, self._warnings)
+            self.sheet = read_sheet(files.sheet, files.column, names, self._warnings)
             self.filled_sheet = out / f"filled-{files.sheet.name}"
 
     def finish(self, engine: Engine, gradebook: "NbgraderBook | None" = None) -> ClassSummary:
         out, grades, terminal = self._out, [], Console(stderr=True)
-        pages = Pages(self._course, self._exercises, self._students, out)
+        pages = Pages(
+            self._course, self._exercises, self._students, out, self.intake.kind == "nbgrader"
+        )
         with open_store(out) as store:
+            earlier = earlier_students(out)
+            self._hold_back_overrides(store, earlier)
             grader = ClassGrader(self._course, self._exercises, engine, store)
             with closing(engine), closing(grader.grade_all(self._students)) as stream:
                 for graded in track(stream, "Grading", len(self._students), console=terminal):
@@ -88,47 +109,97 @@ class GradingRun:
                     grades.append(replace(grade, code={}))  # a class's code would fill the memory
                     self.newly_graded += graded.newly_graded
             grades.sort(key=lambda grade: grade.submission.id)
-            warnings = self._all_warnings(grades)
-            if self._sheet:
-                content, notes = self._sheet.fill(grades)
+            warnings = [*self._all_warnings(grades, earlier), *keep_edits(out, store)]
+            if self.sheet:
+                content, notes = self.sheet.fill(grades)
                 write_whole(self.filled_sheet, content)
                 warnings += notes
             summary = ClassSummary(
                 self.intake.kind, engine.description, self._exercises, grades, warnings
             )
             write_grade_files(summary, out)
+            note_written(out, store)
             pages.write_report(summary)
             pages.write_archive(grades)
             for name, columns in _BLANK_TABLES.items():
-                if not self._table_in_out(name):
+                if not table_in(out, name):
                     write_whole(out / f"{name}.csv", ",".join(columns) + "\n")
         return summary
 
-    def _all_warnings(self, grades: Sequence[StudentGrade]) -> list[str]:
+    def _all_warnings(self, grades: Sequence[StudentGrade], earlier: dict[str, Any]) -> list[str]:
         warnings = [
             f"{stray} belongs to no student, and was not graded." for stray in self.intake.strays
         ]
         if untimed := [
             grade.submission.id
             for grade in grades
-            if any(late.due and not late.submitted for late in grade.lateness.values())
+            if any(late.untimed for late in grade.lateness.values())
         ]:
-            who = ", ".join(untimed[:5]) + (f" and {len(untimed) - 5} more" if untimed[5:] else "")
             warnings.append(
-                f"No time of handing in is known for {who}, so the due date was not applied. "
+                f"No time of handing in is known for {_some(untimed)}, so no due date was applied. "
                 "Give times in a roster's `submitted` column."
             )
         names = {exercise.name for exercise in self._exercises}
-        if dropped := [name for name in reported_exercises(self._out) if name not in names]:
+        if dropped := sorted(
+            {name for own in earlier.values() for name in own["exercises"]} - names
+        ):
             warnings.append(
                 f"The files in {self._out} no longer cover {', '.join(dropped)}, as the last run's "
                 "did. Those results are kept: run again with the earlier --only to report them."
             )
+        here = {text for s in self._students for text in (s.id, *(text for _, text in s.ids))}
+        if gone := [student for student in earlier if student not in here]:
+            files = [path for path in [self._out / "grades.csv"] if path.is_file()]
+            kept = "".join(
+                f" Its grades are kept as {keep_copy(f, 'earlier').name}." for f in files
+            )
+            warnings.append(f"The last run had {_some(gone)}, and this one does not.{kept}")
         return warnings + self._warnings
 
-    def _table_in_out(self, name: str) -> Path | None:
-        """A workbook wins: whoever saved the blank CSV as one has put their rows there."""
-        kept = [p for suffix in ("xlsx", "csv") if (p := self._out / f"{name}.{suffix}").is_file()]
-        if len(kept) == 2 and len(kept[1].read_bytes().strip().splitlines()) > 1:
-            raise KitError(f"Both {kept[0]} and {kept[1]} have rows. Keep one of them.")
-        return kept[0] if kept else None
+    def _table(self, name: str, named: Path | None) -> Path | None:
+        kept = table_in(self._out, name)
+        if (
+            named
+            and kept
+            and named.resolve() != kept.resolve()
+            and kept.read_bytes().strip().splitlines()[1:]
+        ):
+            self._warnings.append(f"{kept} was not read, as --{name} names {named}.")
+        return named or kept
+
+    def _check_times(self, timed_roster: Path | None) -> None:
+        """One time of handing in cannot be set against the due dates of several weeks."""
+        if len(self._policy.due_dates(by_assignment(self._exercises))) < 2:
+            return
+        advice = "but these assignments have different due dates. Grade each with --only."
+        if timed_roster:
+            raise KitError(f"{timed_roster} gives each student one `submitted` time, {advice}")
+        if any(u.time for s in self._students if (u := s.uploads.get(ANY_ASSIGNMENT))):
+            self._warnings.append(f"The download gives each student one time, {advice}")
+
+    def _hold_back_overrides(self, store: Store, earlier: dict[str, Any]) -> None:
+        """An override of a total is for the work that it was first applied to."""
+        scopes, now = store.notes("scopes"), sorted(e.name for e in self._exercises)
+        for student in self._students:
+            before = earlier.get(student.id, {})
+            for target, override in self._policy.overrides(student.id).items():
+                if target not in (TOTAL, PENALTY):
+                    continue
+                key = json.dumps([student.id, target, override.points, override.reason])
+                seen = before.get("overrides", {}).get(target, {})
+                applied = (seen.get("points"), seen.get("reason")) == (
+                    override.points,
+                    override.reason,
+                )
+                scope = scopes.setdefault(key, sorted(before["exercises"]) if applied else now)
+                if scope != now:
+                    self._policy.withdraw(student.id, target)
+                    student.flags.append(
+                        f"The override of {target} was for {', '.join(scope)}, so it was left out. "
+                        "To apply it to this work, reword its reason."
+                    )
+        store.note("scopes", scopes)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")

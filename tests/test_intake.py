@@ -96,7 +96,7 @@ def tar_of(name, kind):
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("a.zip", lambda: zip_of({"/tmp/x": "", "length_norm.py": RIGHT}), "outside its archive"),
+        ("a.zip", lambda: zip_of({"/tmp/length_norm.py": RIGHT}), "outside its archive"),
         ("a.zip", lambda: zip_of({"..\\length_norm.py": RIGHT}), "outside its archive"),
         ("a.zip", link_zip, "is a link"),
         ("a.tgz", lambda: tar_of("length_norm.py", tarfile.SYMTYPE), "is a link"),

@@ -108,7 +108,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
         "points = 5\ncriteria = { clip",
     )
     assert new_answers(s2s(*command, cwd=root).output) == 0
-    assert results(out)["a"]["total"] == 13
+    assert results(out)["a"]["total"] == 14
 
     edit(root / "solutions" / "bleu" / "test_hidden.py", "(n, 3 * n)", "(n, 4 * n)")
     assert new_answers(s2s(*command, cwd=root).output) == 1

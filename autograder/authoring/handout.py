@@ -1,6 +1,9 @@
 """The students' copy of a course, built from an allow-list."""
 
 import json
+import pkgutil
+import site
+import sys
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,10 +18,18 @@ from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole, zipped
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.student import parity
 
 _REQUIRED = ("torch", "numpy", "pytest>", "chardet")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
-_STUDENT_SIDE = ("__init__.py", "api.py", "core/*.py", "feedback/**/*.py", "student/*.py")
+_STUDENT_SIDE = (
+    "__init__.py",
+    "api.py",
+    "core/*.py",
+    "feedback/**/*.py",
+    "student/*.py",
+    "submissions/*.py",
+)
 
 
 def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
@@ -36,12 +47,27 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         files[shim] = ((course.root if own else KIT_COURSE) / "assignments" / shim).read_bytes()
     files["requirements.txt"] = _requirements(course).encode()
     files[outline.FILENAME] = outline_text(course, exercises).encode()
+    files[parity.FILENAME] = _grader_facts(course).encode()
     # Never the stub on disk, which the instructor may have filled in.
     files |= {f"{e.name}/{e.name}.py": e.checks.stub.encode() for e in exercises}
     # Under _kit, it cannot be imported by accident in place of the installed package.
     for path in sorted(path for pattern in _STUDENT_SIDE for path in PACKAGE.glob(pattern)):
         files[f"_kit/autograder/{path.relative_to(PACKAGE).as_posix()}"] = path.read_bytes()
     return files
+
+
+def _grader_facts(course: Course) -> str:
+    """Grading is taken to happen where the handout is made."""
+    installed = pkgutil.iter_modules([*site.getsitepackages(), site.getusersitepackages()])
+    facts = parity.GraderFacts(
+        python=list(sys.version_info[:2]),
+        packages=sorted({"autograder", "numpy", "torch", *(module.name for module in installed)}),
+        given={
+            path.relative_to(course.assignments).as_posix(): parity.text_digest(path)
+            for path in course.given_files()
+        },
+    )
+    return json.dumps({"version": parity.VERSION, **vars(facts)}) + "\n"
 
 
 def _requirements(course: Course) -> str:

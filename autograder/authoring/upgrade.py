@@ -26,6 +26,8 @@ GRADING_CHANGES: dict[str, list[str]] = {
     "1.1.0": [
         "Credit by cause, if you add [marking] to course.toml. Without it, marks are worked out "
         "from the rules alone, as before.",
+        "Ids match only within their kind, an extension never brings a deadline forward, and "
+        "files that are never read cannot refuse a student.",
     ],
 }
 _GENERATED = re.compile(r"assignments/(course\.json|(\w+)/(checks\.json|(test_)?\2\.py))")

@@ -21,6 +21,7 @@ from autograder.core.errors import KitError
 from autograder.core.files import read_text
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import Probe, settled_torch
+from autograder.core.public import PublicChecks
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import graded_functions
@@ -98,6 +99,12 @@ class Planner:
                     if found := self._find(one, other, more):
                         self._add(plan, found, public)
         return plan
+
+    def agrees_with(self, checks: PublicChecks) -> bool:
+        """Whether the reference still gives the stored results, which feedback quotes."""
+        with settled_torch():
+            pairs = zip(checks.cases, checks.expected, strict=True)
+            return all(self.probe.run(self.reference, case).matches(seen) for case, seen in pairs)
 
     def symptoms(self, plan: Plan) -> list[Symptom]:
         symptoms = []

@@ -86,5 +86,5 @@ def _course(start: Path) -> Iterator[Finding]:
             str(error), "fix that, and run s2s build" if exists else "s2s init DIR", exists
         )
     protection = available(secrets)
-    remedy = "grade on Linux 6.2 or later with libseccomp2 installed, or pass --unconfined"
+    remedy = "grade on Linux 5.13 or later with libseccomp2 installed, or pass --unconfined"
     yield Finding(protection.describe(), remedy if protection.gaps else "")

@@ -37,8 +37,8 @@ def grade(options: Namespace) -> int:
             course, exercises = selection(options)
         run = GradingRun(course, exercises, options.source, options.out, files)
         code = _finish(run, _engine(options, course, exercises), options.out, gradebook)
-    if options.sheet:
-        print(f"To upload:    {run.filled_sheet}")
+    if run.sheet:
+        print(f"To upload:    {run.filled_sheet}, with {run.sheet.column} filled in")
     return code
 
 

@@ -2,12 +2,9 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
 from autograder.core.syntax import try_parse
 
 # A student's file of one of these names never stands in for the real module.
@@ -26,25 +23,34 @@ class Answer:
 def gather_helpers(source: str, find: Callable[[str], str | None]) -> dict[str, str]:
     """The source of each module that `source` imports, directly or not, and `find` knows."""
     helpers: dict[str, str] = {}
-    pending = [source]
+    pending = [("", source)]
     while pending:
-        for name in sorted(_imported(pending.pop())):
+        for name in sorted(_imported(*pending.pop())):
             if name in helpers or name.partition(".")[0] in RESERVED:
                 continue
             if (text := find(name)) is not None:
                 helpers[name] = text
-                pending.append(text)
+                pending.append((name, text))
     return helpers
 
 
-def _imported(source: str) -> set[str]:
+def relative_homes(importer: str, level: int) -> list[str]:
+    """What a helper's `from .` may mean, as a prefix: it may be a package, or a module in one."""
+    parts = importer.split(".") if importer else []
+    ends = (len(parts) - level + 1, len(parts) - level)
+    return [".".join(parts[:end]) + "." for end in ends if end > 0]
+
+
+def _imported(importer: str, source: str) -> set[str]:
     tree = try_parse(source)
     dotted: set[str] = set()
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import):
             dotted.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            dotted.update(f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names)
+            names = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names]
+            homes = relative_homes(importer, node.level) if node.level else []
+            dotted.update(home + name for home in ("", *homes) for name in names)
     # Any run of the parts may be the helper: `assignments.unit.tools` is the file tools.py.
     return {
         ".".join(parts[start:end])
@@ -52,22 +58,3 @@ def _imported(source: str) -> set[str]:
         for start in (range(len(parts)) if parts[0] == "assignments" else [0])
         for end in range(start + 1, len(parts) + 1)
     }
-
-
-def read_answer(path: Path, given: Iterable[str] = ()) -> Answer:
-    """The answer in a file, with the helper modules beside it or one folder up."""
-    if not path.is_file():
-        raise KitError(f"{path.name} is missing from {path.parent}.")
-
-    def find(name: str) -> str | None:
-        if name.partition(".")[0] in (*given, path.stem):
-            return None
-        for folder in (path.parent, path.parent.parent):
-            base = folder.joinpath(*name.split("."))
-            for candidate in (base.with_suffix(".py"), base / "__init__.py"):
-                if candidate.is_file():
-                    return read_text(candidate)
-        return None
-
-    source = read_text(path)
-    return Answer(str(path), source, gather_helpers(source, find))

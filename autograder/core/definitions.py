@@ -15,6 +15,19 @@ def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[a
     With no `wanted`, every function, class and import counts as wanted.
     """
     candidates = [(node, names_bound(node)) for node in tree.body if _may_keep(node)]
+    # A loop or a call that fills a table is part of its definition, unless it is trying things out.
+    tables = {
+        name for node, names in candidates if isinstance(node, _ASSIGNMENTS) for name in names
+    }
+    wanted = None if wanted is None else {*wanted}
+    candidates += [
+        (node, filled)
+        for node in tree.body
+        if isinstance(node, ast.For | ast.Expr) and not _globals_read(node) & (wanted or set())
+        if (filled := _changed_by(node) & tables)
+    ]
+    order = {node: position for position, node in enumerate(tree.body)}
+    candidates.sort(key=lambda candidate: order[candidate[0]])
     if wanted is None:
         wanted = {
             name
@@ -31,6 +44,21 @@ def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[a
         for index in fresh:
             needed |= _globals_read(candidates[index][0])
     return [candidates[index][0] for index in sorted(kept)]
+
+
+def _changed_by(statement: ast.stmt) -> set[str]:
+    targets: list[ast.AST] = []
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            targets += [node.value.func] * isinstance(node.value.func, ast.Attribute)
+        elif isinstance(node, _ASSIGNMENTS):
+            targets += node.targets if isinstance(node, ast.Assign) else [node.target]
+    names = set()
+    for target in targets:
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        names |= {target.id} if isinstance(target, ast.Name) else set()
+    return names
 
 
 def _may_keep(node: ast.stmt) -> bool:

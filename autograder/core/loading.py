@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import copy
 import io
 import linecache
 import sys
@@ -12,7 +13,7 @@ from pathlib import PurePath
 from types import FrameType, ModuleType
 from typing import Any
 
-from autograder.core.answer import Answer
+from autograder.core.answer import Answer, relative_homes
 from autograder.core.definitions import definitions
 from autograder.core.forbidden import StandIn
 from autograder.core.syntax import parse, try_parse
@@ -37,6 +38,8 @@ class LoadedAnswer:
         self._filenames: set[str] = set()
         self._salvage = False
         self.forbidden: Collection[str] = ()
+        # At home, what the grader could import, if that is known.
+        self.importable: Collection[str] | None = None
         self._builtins = vars(builtins) | {
             "__import__": self._import,
             "print": self._print,
@@ -92,7 +95,7 @@ class LoadedAnswer:
         future: list[ast.stmt] = [
             s for s in statements if isinstance(s, ast.ImportFrom) and s.module == "__future__"
         ]
-        for statement in statements:
+        for statement in (part for whole in statements for part in _one_name_each(whole)):
             alone = ast.Module([*future, statement], [])
             try:
                 exec(compile(alone, filename, "exec"), vars(module))
@@ -111,6 +114,12 @@ class LoadedAnswer:
             name = name.removeprefix("assignments.")
             inside = name.partition(".")[2]
             name = inside if self._is_helper(inside) else name
+        importer = (globals or {}).get("_helper_name_", "")
+        for home in relative_homes(importer, level) if level else ():
+            wanted = [name] if name else fromlist or ()
+            if any(self._is_helper(home + part) for part in wanted):
+                name, level = (home + name).rstrip("."), 0
+                break
         if level and not name:
             holder = ModuleType("helpers")
             vars(holder).update({part: self._helper(part) for part in fromlist or ()})
@@ -118,6 +127,11 @@ class LoadedAnswer:
         if (package := name.partition(".")[0]) in self.forbidden:
             return StandIn(package)
         if not self._is_helper(name):
+            if self.importable is not None and package not in self.importable:
+                raise ModuleNotFoundError(
+                    f"The grader has no module named {package!r}. Keep modules of your own in "
+                    "the exercise's folder, and import them by their plain names."
+                )
             return __import__(name, globals, locals, fromlist or (), 0)
         module = self._helper(name)
         for part in fromlist or ():
@@ -134,6 +148,7 @@ class LoadedAnswer:
         if name not in self._helpers:
             filename = PurePath(self.answer.filename).with_name(f"{name}.py")
             module = self._helpers[name] = self._new_module(name, str(filename))
+            vars(module)["_helper_name_"] = name
             package, _, last = name.rpartition(".")
             if package:
                 setattr(self._helper(package), last, module)
@@ -148,6 +163,16 @@ class LoadedAnswer:
 
     def _input(self, prompt: object = "") -> str:
         raise AskedForInput
+
+
+def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
+    """So that one missing module does not take the rest of its line with it."""
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return [statement]
+    parts = [copy.copy(statement) for _ in statement.names]
+    for part, name in zip(parts, statement.names, strict=True):
+        part.names = [name]
+    return list(parts)
 
 
 @lru_cache(maxsize=16)

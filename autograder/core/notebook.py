@@ -10,10 +10,11 @@ import re
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from autograder.core.definitions import definitions
 from autograder.core.errors import KitError
-from autograder.core.syntax import parse, unwritten
+from autograder.core.syntax import names_bound, parse, unwritten
 
 _MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
 MAX_MAGICS = 200
@@ -75,12 +76,43 @@ class Notebook:
         if not any(node.name in functions for node in defined):
             return None
         body = [node for node in self._statements if node not in dropped]
+        body = self._with_own_helpers(body, functions)
         # Cells are often run out of order, so imports go first.
         kept = sorted(definitions(ast.Module(body, []), functions), key=_import_rank)
         pieces = [
             self._statements[node][1] + "\n" * (1 if _import_rank(node) < 2 else 2) for node in kept
         ]
         return Extract("".join(pieces), notes)
+
+    def _with_own_helpers(self, body: list[ast.stmt], functions: Collection[str]) -> list[ast.stmt]:
+        """Another exercise's cell may use the same name for a helper of its own."""
+        cells = {node: self._statements[node][0] for node in body}
+        named = {node: node.name for node in body if isinstance(node, ast.FunctionDef)}
+        own = {cells[node] for node, name in named.items() if name in functions}
+        taken = {name for node in body if cells[node] in own for name in names_bound(node)}
+        needed = {*definitions(ast.Module(body, []), functions)}
+        foreign = {cells[node] for node in named if node not in needed} - own
+        return [
+            node
+            for node in body
+            if cells[node] not in foreign or _import_rank(node) < 2 or not names_bound(node) & taken
+        ]
+
+
+def current_cells(history: Sequence[str], functions: Collection[str]) -> list[str]:
+    """What a notebook now holds, from all that has been run: an edited cell replaces its past."""
+    cells: list[str] = []
+    for cell in history:
+        cells = [old for old in cells if not _is_rerun(old, cell, functions)] + [cell]
+    return cells
+
+
+def _is_rerun(old: str, new: str, functions: Collection[str]) -> bool:
+    before, after = ([x.strip() for x in text.split("\n") if x.strip()] for text in (old, new))
+    had, has = ({f for f in functions if defines(text, [f])} for text in (old, new))
+    same_heading = bool(had) and before[0].startswith('"""') and before[:1] == after[:1]
+    similar = SequenceMatcher(None, before, after, autojunk=False).ratio() > 0.6
+    return same_heading or similar or (bool(had) and had <= has and after[:1] == before[:1])
 
 
 def _import_rank(node: ast.stmt) -> int:

@@ -59,14 +59,26 @@ class Course:
     def check_sources(self, exercise: Exercise) -> list[Path]:
         """The files that decide an exercise's cases and their right results."""
         own = sorted(path for path in exercise.private.iterdir() if path.is_file())
-        return [*own, *sorted(self.solutions.glob("*.py")), *self.given_files(), exercise.probe]
+        shared = self._shared_files()
+        return [
+            *own,
+            *_inside(exercise.private, "alternatives"),
+            *shared,
+            *self.given_files(),
+            exercise.probe,
+        ]
+
+    def _shared_files(self) -> list[Path]:
+        """What hidden checks may import or read, beside their own folder."""
+        others = [path.parent.name for path in self.solutions.glob("*/test_hidden.py")]
+        return [*sorted(self.solutions.glob("*.py")), *_inside(self.solutions, "labs", *others)]
 
     def grading_files(self) -> dict[str, bytes]:
         """All that another machine needs in order to grade, by path from the root."""
-        paths = [self.root / SETTINGS, *self.solutions.glob("*.py"), *self.given_files()]
+        paths = [self.root / SETTINGS, *self._shared_files(), *self.given_files()]
         for exercise in self.select():
             paths += [exercise.page, exercise.probe, exercise.public / "checks.json"]
-            paths += exercise.private.iterdir()
+            paths += [*exercise.private.iterdir(), *_inside(exercise.private, "alternatives")]
         files = sorted(path for path in paths if path.is_file())
         return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in files}
 
@@ -125,3 +137,10 @@ class Course:
 
     def with_settings(self, **changes: object) -> "Course":
         return Course(self.root, self.settings.model_copy(update=changes))
+
+
+def _inside(folder: Path, *left_out: str) -> list[Path]:
+    """The files in its subfolders."""
+    below = [f for f in folder.iterdir() if f.name not in left_out and not f.name.startswith(".")]
+    paths = (path for subfolder in below for path in subfolder.rglob("*"))
+    return sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import sys
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,11 +19,12 @@ from autograder.feedback.causes import Findings, Reading, known_causes, located_
 from autograder.feedback.evidence import as_if_right, paid_for_elsewhere
 from autograder.feedback.explain import explain_failure
 from autograder.feedback.folding import shown_under
+from autograder.feedback.machine import lacking, may_be_newer_syntax
 from autograder.feedback.search.repair import OutOfCpu, Repair, Stuck, despite_hangs
 
 # Nodes of syntax beyond the stub's: about four lines.
 REAL_WORK = 40
-_CUT_SHORT = "The search for the faulty line ran out of time, so credit may be missing."
+_CUT_SHORT = "the search for the faulty line ran out of time, so credit may be missing."
 
 
 class Evaluation(ABC):
@@ -72,6 +74,10 @@ class Evaluation(ABC):
         result = ExerciseResult(status_of(criteria), criteria)
         if found:
             result = self._with_findings(result, found, failed)
+            tracebacks = [c.example.traceback for c in criteria if c.example]
+            if wanted := lacking(trials, load_failure, tracebacks):
+                flag = f"it loses points for something that the grader lacks. {wanted}"
+                result = replace(result, flags=[flag], unlisted="", puzzling=False)
         if not load_failure:
             return result
         cause = f"While loading, the file {load_failure.describe()}."
@@ -117,7 +123,13 @@ class Evaluation(ABC):
             tree = self._tree
         except SyntaxError as error:
             details = "".join(traceback.format_exception_only(error)).rstrip()[:1500]
-            return ExerciseResult(Status.BROKEN, [], f"The file is not valid Python.\n{details}")
+            version = "{}.{}".format(*sys.version_info)
+            flag = (
+                f"line {error.lineno} is not valid in Python {version}, but may be in a later one."
+            )
+            flags = [flag] * may_be_newer_syntax(self.answer.source, error.lineno)
+            problem = f"The file is not valid Python.\n{details}"
+            return ExerciseResult(Status.BROKEN, [], problem, flags=flags)
         if len(unwritten(tree, self.checks.signatures)) == len(self.checks.signatures):
             return ExerciseResult(Status.NOT_STARTED)
         return None

@@ -1,5 +1,6 @@
 """Which failures count against the rule that they fall under."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -30,8 +31,15 @@ def paid_for_elsewhere(trials: Sequence[Trial], real_work: bool) -> set[int]:
             aside |= {index} if returned and trial.expected.outcome == Outcome.RETURNED else set()
         elif not case.watch:
             paying.add(case.function)
-    paying -= constant_functions(trials)
+    paying -= constant_functions(trials) | {f for f in paying if _mostly_one_result(f, trials)}
     return {index for index in aside if trials[index].case.function in paying}
+
+
+def _mostly_one_result(function: str, trials: Sequence[Trial]) -> bool:
+    """As from an answer that has memorised some cases, and has one result for all the others."""
+    wrong = [t for t in trials if t.case.function == function and t.failed]
+    results = Counter(repr(t.got.value) for t in wrong if t.got.outcome == Outcome.RETURNED)
+    return results.total() > 3 and 2 * max(results.values()) > results.total()
 
 
 def constant_functions(trials: Sequence[Trial]) -> set[str]:

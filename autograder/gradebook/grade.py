@@ -11,6 +11,7 @@ from autograder.grading.credit import Mark, mark
 from autograder.submissions.submission import Submission
 
 VERY_LOW = 0.4
+_NO_WORK = {Status.MISSING, Status.NOT_STARTED, Status.REFUSED}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Manual:
     extra_credit: dict[str, float] = field(default_factory=dict)
     written: list[Written] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def assess(
 ) -> StudentGrade:
     student = graded.submission
     overrides = policy.overrides(student.id)
-    flags = [*student.flags, *graded.refusals[:5]]
+    flags = [*student.flags, *graded.refusals[:5], *manual.flags]
     grades = {}
     for exercise in exercises:
         name, result = exercise.name, graded.results[exercise.name]
@@ -148,6 +150,7 @@ def assess(
         elif raw is None:
             flags.append(f"{name} has no automatic grade. {result.problem}")
         found, override = graded.found[name], overrides.get(name)
+        flags += [f"{name}: {flag}" for flag in found.flags]
         if not override:
             flags += [f"{name}: {flag}" for flag in _doubts(exercise, result, raw or 0)]
         grades[name] = ExerciseGrade(
@@ -162,6 +165,10 @@ def assess(
         flags.append("Nothing was handed in.")
     elif {grade.result.status for grade in grades.values()} == {Status.MISSING}:
         flags.append("No answer was found among the files.")
+    elif {grade.result.status for grade in grades.values()} - _NO_WORK == {Status.BROKEN}:
+        flags.append("No answer loads.")
+    if uploads and (absent := [name for name in dict.fromkeys(assignments) if name not in uploads]):
+        flags.append(f"Nothing was handed in for {', '.join(absent)}.")
     if unmarked := sum(question.points is None for question in manual.written):
         flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")
     in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}

@@ -1,24 +1,30 @@
 """Who is who. Submissions, rosters, sheets and typed ids are matched here and nowhere else."""
 
+import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from autograder.core.errors import KitError
 from autograder.gradebook.roster import Person
-from autograder.submissions.submission import Submission
+from autograder.submissions.submission import Id, IdKind, Submission
+
+# A person has one id of each of these kinds, so two that differ mean two people.
+_UNIQUE = (IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
+_NOBODYS = (IdKind.GROUP, IdKind.ANONYMOUS)
 
 
 class Directory:
-    """The students of a run, by all their ids. A lookup gives the main id, or "" for nobody."""
+    """The students of a run, by all their ids."""
 
     def __init__(self, students: Sequence[Submission]) -> None:
-        self._ids = {student.id for student in students}
-        self._known = [(s.id, alias.casefold()) for s in students for alias in s.aliases]
-        self._known += [(s.id, s.id.casefold()) for s in students]
+        self._students, self._ids = students, {student.id for student in students}
+        self._known = [(s.id, text.casefold()) for s in students for _, text in s.ids]
 
     def find(self, typed: str) -> str:
+        """The main id, or "" for nobody."""
         if not typed:
             raise KitError("the student is missing.")
         found = {student for student, text in self._known if text == typed.casefold()}
@@ -32,20 +38,92 @@ class Directory:
             )
         return ""
 
-    def owners_of(self, rows: Mapping[str, list[str]]) -> dict[str, str]:
-        """The student for each row of a sheet, from the ids in it."""
-        by_id = {text: student for student, text in self._known} | {i: i for i in self._ids}
-        owners, claims = {}, dict[str, str]()
-        for where, ids in rows.items():
-            found = (by_id.get(text) or by_id.get(text.casefold()) for text in ids)
-            owner = owners[where] = next(filter(None, found), "")
-            if owner and rows[other := claims.setdefault(owner, where)] != ids:
-                raise KitError(f"{other} and {where} both match {owner}.")
-        return owners
+    def owners_of(self, rows: Sequence[Person], notes: list[str]) -> list[str]:
+        """The student for each row of a sheet, or "" unless that is certain."""
+        claims: list[list[str]] = [[] for _ in rows]
+        teams: list[list[str]] = [[] for _ in rows]
+        index = _Index(rows)
+        for student in self._students:
+            members = index.team(student)
+            found, doubt = ([], "") if members else index.by_id(student)
+            if doubt:
+                notes.append(f"No cell was filled for {student.label}: {doubt}")
+            for row in members or ([] if doubt else found):
+                (teams if members else claims)[row].append(student.id)
+        owners = [own or team for own, team in zip(claims, teams, strict=True)]
+        notes += [
+            f"{' and '.join(ids)} match one row, so it is unchanged." for ids in owners if ids[1:]
+        ]
+        return [ids[0] if len(ids) == 1 else "" for ids in owners]
+
+
+class _Index:
+    """People by their ids, groups and names. Lookups give positions in the list."""
+
+    def __init__(self, people: Sequence[Person]) -> None:
+        self._people = people
+        self._by_text: dict[str, set[int]] = {}
+        self._by_group: dict[str, list[int]] = {}
+        self.by_name: dict[str, list[int]] = {}
+        for position, person in enumerate(people):
+            for _, text in person.ids:
+                self._by_text.setdefault(text.casefold(), set()).add(position)
+            for key in _name_keys(person.name):
+                self.by_name.setdefault(key, []).append(position)
+            if person.group:
+                self._by_group.setdefault(name_key(person.group), []).append(position)
+
+    def team(self, submission: Submission) -> list[int]:
+        """Moodle names a team's folder as it does a person's, with the group's name and number."""
+        kind, key = submission.ids[0][0], name_key(submission.name)
+        if kind not in (IdKind.PARTICIPANT, IdKind.GROUP) or submission.enrolled:
+            return []
+        return self._by_group.get(key, [])
+
+    def by_id(self, submission: Submission) -> tuple[list[int], str]:
+        """Those who match best, and any reason not to trust that."""
+        near = {p for _, text in submission.ids for p in self._by_text.get(text.casefold(), ())}
+        strengths = {p: _strength(submission.ids, self._people[p].ids) for p in sorted(near)}
+        best = max(strengths.values(), default=0)
+        found = [p for p, strength in strengths.items() if strength == best > 0]
+        if len({tuple(self._people[p].ids) for p in found}) > 1:
+            ids = " and ".join(self._people[p].name or self._people[p].id for p in found[:3])
+            return found, f"the id fits both {ids}."
+        if (
+            found
+            and not submission.enrolled
+            and _is_another(submission, self._people[found[0]], best)
+        ):
+            return found, f"the id is that of {self._people[found[0]].name}, but the name is not."
+        return found, ""
+
+
+def _strength(ours: Iterable[Id], theirs: Iterable[Id]) -> int:
+    """3 for an id of the same kind, 2 or 1 if one is of no stated kind, and 0 for no match."""
+    pairs = [(a, b) for a in ours for b in theirs if a[0] not in _NOBODYS]
+    for kind in _UNIQUE:
+        same = [x.casefold() == y.casefold() for (a, x), (b, y) in pairs if a == b == kind]
+        if same and not any(same):
+            return 0
+    scores = [
+        3 if a and a == b else 0 if a and b else 1 + (x == y)
+        for (a, x), (b, y) in pairs
+        if x.casefold() == y.casefold()
+    ]
+    return max(scores, default=0)
+
+
+def _is_another(submission: Submission, person: Person, strength: int) -> bool:
+    """Canvas and Moodle number people in their own ways, and Moodle numbers groups as well."""
+    kind, key = submission.ids[0][0], name_key(submission.name)
+    if kind != IdKind.PARTICIPANT and (kind != IdKind.CANVAS or strength == 3):
+        return False
+    words = [name_key(word) for word in re.split(r"[\s,-]+", person.name)]
+    return bool(key and any(words)) and not any(word and word in key for word in words)
 
 
 def name_key(name: str) -> str:
-    """`Lee, Jordan`, `Jordan Lee` and `leejordan` are the same letters."""
+    """`Lee, Jordan`, `Lee Jordan` and `leejordan` are the same letters."""
     return "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if c.isalnum())
 
 
@@ -58,53 +136,50 @@ def _name_keys(name: str) -> set[str]:
 
 def match_roster(submissions: Sequence[Submission], people: Sequence[Person]) -> list[Submission]:
     """Everyone on the roster, under the roster's id, and every submission that matched nobody."""
-    owners = _owners(submissions, people)
-    matched: dict[str, list[Submission]] = {}
-    result = []
-    for submission, owner in zip(submissions, owners, strict=True):
-        if owner:
-            matched.setdefault(owner.ids[0], []).append(submission)
-        else:
-            submission.flags.append("This submission matches nobody on the roster.")
-            result.append(submission)
-    enrolled = [_enrolled(person, matched.get(person.ids[0], [])) for person in people]
-    groups: dict[str, Submission] = {}
-    for person, own in sorted(zip(people, enrolled, strict=True), key=lambda p: _recency(p[1])):
-        if person.group and own.uploads:
-            groups[person.group] = own
-    for person, own in zip(people, enrolled, strict=True):
-        if not own.uploads and (mate := groups.get(person.group)):
-            own.uploads = mate.uploads
-            own.notes.append(
-                f"Graded on the work that {mate.name or mate.id} handed in for the group."
-            )
-    return [*enrolled, *result]
-
-
-def _owners(submissions: Sequence[Submission], people: Sequence[Person]) -> list[Person | None]:
-    exact = {person.ids[0]: person for person in people}
-    by_id: dict[str, list[Person]] = {}
-    by_name: dict[str, list[Person]] = {}
-    for person in people:
-        for key in {text.casefold() for text in person.ids}:
-            by_id.setdefault(key, []).append(person)
-        for key in _name_keys(person.name):
-            by_name.setdefault(key, []).append(person)
-    owners: list[Person | None] = []
+    matched: list[list[Submission]] = [[] for _ in people]
+    index, left, strangers = _Index(people), [], []
     for submission in submissions:
-        found = (by_id.get(text.casefold(), []) for text in (submission.id, *submission.aliases))
-        sure = next((candidates[0] for candidates in found if len(candidates) == 1), None)
-        owners.append(exact.get(submission.id, sure))
+        if members := index.team(submission):
+            note = f"Handed in by {submission.name}."
+            team = replace(submission, ids=[(IdKind.GROUP, f"group {submission.id}")], notes=[note])
+            for position in members:
+                matched[position].append(team)
+            continue
+        found, doubt = index.by_id(submission)
+        if found and not doubt:
+            matched[found[0]].append(submission)
+        else:
+            left.append((submission, doubt))
     # A name counts only if one person has it, one submission has it, and no id got there first.
-    taken = {owner.ids[0] for owner in owners if owner}
-    names = [name_key(submission.name or submission.id) for submission in submissions]
-    for index, (submission, name) in enumerate(zip(submissions, names, strict=True)):
-        candidates = by_name.get(name, [])
-        unique = not owners[index] and len(candidates) == 1 and names.count(name) == 1
-        if unique and candidates[0].ids[0] not in taken:
-            owners[index] = candidates[0]
+    names = Counter(name_key(s.name or s.id) for s in submissions)
+    taken = {person.id for person in people}
+    for submission, doubt in left:
+        found = index.by_name.get(key := name_key(submission.name or submission.id), [])
+        if len(found) == names[key] == 1 and not matched[found[0]]:
+            matched[found[0]].append(submission)
             submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
-    return owners
+            continue
+        submission.flags.append(
+            f"This submission matches nobody on the roster{': ' + doubt if doubt else '.'}"
+        )
+        clash = submission.id in taken  # it must not take that person's row, or their cell
+        ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if doubt else submission.ids
+        strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
+    enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
+    _share_within_groups(people, enrolled)
+    return [*enrolled, *strangers]
+
+
+def _share_within_groups(people: Sequence[Person], enrolled: Sequence[Submission]) -> None:
+    pairs = list(zip(people, enrolled, strict=True))
+    by_time = sorted(pairs, key=lambda pair: _recency(pair[1]))
+    latest = {person.group: own for person, own in by_time if person.group and own.uploads}
+    for person, own in pairs:
+        if not own.uploads and (mate := latest.get(person.group)):
+            own.uploads = mate.uploads
+            note = f"Graded on the work that {mate.name or mate.id} handed in for {person.group}."
+            own.notes.append(note)
+            own.flags.append(note)
 
 
 def _recency(submission: Submission) -> datetime:
@@ -116,12 +191,20 @@ def _recency(submission: Submission) -> datetime:
 
 def _enrolled(person: Person, submissions: list[Submission]) -> Submission:
     if not submissions:
-        return Submission(person.ids[0], person.name, aliases=person.ids[1:])
+        return Submission(person.id, person.name, ids=person.ids, enrolled=True)
     chosen = max(submissions, key=_recency)
-    aliases = [*person.ids[1:], *(text for s in submissions for text in (s.id, *s.aliases))]
-    own = replace(chosen, id=person.ids[0], name=person.name or chosen.name, aliases=aliases)
-    if others := [submission.id for submission in submissions if submission is not chosen]:
-        own.flags.append(f"{chosen.id} counted; also this student's: {', '.join(others)}.")
+    others = [submission for submission in submissions if submission is not chosen]
+    flags = [f"{chosen.id} counted; also this student's: {', '.join(s.id for s in others)}."]
+    uploads = chosen.uploads
     if person.submitted:
-        own.uploads = {key: replace(u, time=person.submitted) for key, u in own.uploads.items()}
-    return own
+        uploads = {key: replace(u, time=person.submitted) for key, u in uploads.items()}
+    return replace(
+        chosen,
+        id=person.id,
+        name=person.name or chosen.name,
+        uploads=uploads,
+        ids=[*chosen.ids, *person.ids, *(one for other in others for one in other.ids)],
+        notes=list(chosen.notes),
+        flags=chosen.flags + flags * bool(others),
+        enrolled=True,
+    )

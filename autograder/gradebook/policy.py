@@ -46,6 +46,7 @@ class Lateness:
     share: float = 0.0
     extended: bool = False
     flag: str = ""
+    untimed: bool = False
 
     @property
     def still_open(self) -> bool:
@@ -79,6 +80,7 @@ class Policy:
     def read_extensions(self, path: Path) -> None:
         """A row without an assignment is for all of them. The student `*` is the whole class."""
         due: dict[tuple[str, str], datetime] = {}
+        blanket: set[tuple[str, str]] = set()
         for row in read_table(path, EXTENSION_COLUMNS, ["student due"], self._warnings):
             with _at(row.where):
                 student = EVERYONE if row["student"] == EVERYONE else self._student(row)
@@ -88,7 +90,25 @@ class Policy:
                 for assignment in [named] if named else self._assignments:
                     if due.setdefault((student, assignment), time) != time:
                         raise KitError(f"an earlier row gives {student} another date.")
-        self._due |= due
+                    blanket |= set() if named else {(student, assignment)}
+        for key in sorted(due, key=lambda key: key[0] != EVERYONE):
+            (student, assignment), before = key, self._due.get((EVERYONE, key[1]))
+            # An extension never brings a deadline forward, nor sets one for other work.
+            has_others = any(who == EVERYONE for who, _ in self._due) and student != EVERYONE
+            if before and due[key] <= before:
+                if student == EVERYONE and due[key] < before and key not in blanket:
+                    self._warnings.append(
+                        f"{path}: {assignment} is due later already, so that date stands."
+                    )
+            elif before or not (has_others and key in blanket):
+                self._due[key] = due[key]
+
+    def due_dates(self, assignments: Collection[str]) -> set[datetime]:
+        return {
+            time
+            for (who, name), time in self._due.items()
+            if who == EVERYONE and name in assignments
+        }
 
     def read_overrides(self, path: Path) -> None:
         for row in read_table(path, OVERRIDE_COLUMNS, [" ".join(OVERRIDE_COLUMNS)], self._warnings):
@@ -105,6 +125,9 @@ class Policy:
                 if self._overrides.setdefault(student, {}).setdefault(target, override) != override:
                     raise KitError(f"an earlier row overrides {target} for {student} too.")
 
+    def withdraw(self, student: str, target: str) -> None:
+        del self._overrides[student][target]
+
     def overrides(self, student: str) -> dict[str, Override]:
         return dict(self._overrides.get(student, {}))
 
@@ -112,13 +135,21 @@ class Policy:
         extended = (student, assignment) in self._due
         due = self._due.get((student if extended else EVERYONE, assignment))
         time = upload.time
+        if (
+            time
+            and upload.zone_name
+            and time.replace(tzinfo=self.zone).tzname() != upload.zone_name
+        ):
+            flag = f"Its time is in {upload.zone_name}, not the course's zone, and was not used."
+            return Lateness(due, extended=extended, flag=flag if due else "")
         if time and (due or time.tzinfo or self.zone):
             time = in_zone(time, self.zone, str(time))
         if not time and upload.marked_late:
             flag = "Canvas marks this late but gives no time. Give one in a --roster's `submitted`."
             return Lateness(due, extended=extended, flag=flag)
         if not due or not time:
-            return Lateness(due, time, extended=extended)
+            untimed = bool(due) and upload.marked_late is None
+            return Lateness(due, time, extended=extended, untimed=untimed)
         rule = self._course.settings.late
         # As in an LMS, work handed in at 23:59:40 meets a deadline of 23:59.
         overdue = time.replace(second=0, microsecond=0) - due

@@ -26,6 +26,7 @@ class Row:
 
     where: str
     cells: dict[str, list[str]]
+    headings: dict[str, list[str]]
 
     def __getitem__(self, column: str) -> str:
         return next(filter(None, self.cells.get(column, ())), "")
@@ -91,9 +92,11 @@ def _rows(
     for index in (index for indices in places.values() for index in indices):
         if headings.count(headings[index]) > 1:
             raise KitError(f"{path} has two columns called {grid[start][index]!r}.")
+    titles = {column: [headings[i] for i in at] for column, at in places.items()}
     for number, raw in enumerate(grid[start + 1 :], start + 2):
         cells = [tidy(cell) for cell in raw] + [""] * (len(headings) - len(raw))
-        row = Row(f"{path}, row {number}", {c: [cells[i] for i in at] for c, at in places.items()})
+        own = {column: [cells[i] for i in at] for column, at in places.items()}
+        row = Row(f"{path}, row {number}", own, titles)
         repeated = [heading(cell) for cell in raw] == headings
         if not any(cells) or repeated or (cells[0].startswith("#") and not any(cells[1:])):
             continue
@@ -123,10 +126,13 @@ def _readings(path: Path, warnings: list[str]) -> Iterator[list[list[str]]]:
     if (data := read_limited(path)).startswith(b"PK"):
         yield from _worksheets(data, path)
         return
-    grids = [reading.rows for reading in read_csv(data, path, warnings)]
-    if any(cell.endswith(("\n", "\r")) for row in grids[0][-1:] for cell in row):
-        raise KitError(f"{path}, row {len(grids[0])}: a quotation mark is never closed.")
-    yield from grids
+    readings = read_csv(data, path, warnings)
+    # An open quotation would swallow a line that came after it.
+    ending = io.StringIO("".join(readings[0].records[-1:]) + "\nend", newline="")
+    *_, last = csv.reader(ending, delimiter=readings[0].delimiter, skipinitialspace=True)
+    if last != ["end"]:
+        raise KitError(f"{path}, row {len(readings[0].rows)}: a quotation mark is never closed.")
+    yield from (reading.rows for reading in readings)
 
 
 def _worksheets(data: bytes, path: Path) -> Iterator[list[list[str]]]:

@@ -40,7 +40,7 @@ class ClassGrader:
     ) -> None:
         self._course, self._exercises = course, exercises
         self._engine, self._store = engine, store
-        self._checks = {e.name: checks_digest(course, e, engine.confined) for e in exercises}
+        self._checks = {e.name: checks_digest(course, e, engine.machine) for e in exercises}
 
     def grade_all(self, submissions: Sequence[Submission]) -> Generator[Graded, None, None]:
         """In the order in which they finish. Few are in memory at a time."""

@@ -14,7 +14,7 @@ from autograder.core.errors import KitError
 from autograder.core.files import write_whole
 from autograder.core.results import ExerciseResult, Status
 from autograder.course.layout import Course
-from autograder.grading.fingerprint import digest, engine_digest
+from autograder.grading.fingerprint import digest, engine_digest, environment_digest
 from autograder.grading.local import LocalEngine, Results
 from autograder.sandbox.confinement.protection import required
 
@@ -39,7 +39,7 @@ class ClusterEngine:
         except KitError as error:
             self.close()
             raise KitError(f"A worker of the cluster cannot grade: {error}") from None
-        self.confined = not unconfined
+        self.machine = not unconfined, *sorted({*self._client.run(environment_digest).values()})
         self.description = f"Dask, {len(reports)} workers. {' '.join(sorted({*reports.values()}))}"
         self.slots = 2 * sum(self._client.nthreads().values())
         files = course.grading_files()

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
+import platform
+import site
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import autograder
@@ -29,15 +31,30 @@ def engine_digest() -> str:
     return digest(contents(sorted(p for part in _ENGINE for p in (package / part).rglob("*.py"))))
 
 
-def checks_digest(course: Course, exercise: Exercise, confined: bool) -> str:
+def environment_digest() -> str:
+    """Python, and whatever an answer could import. A distribution's folder has its version."""
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    folders += filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    entries = [
+        entry for folder in map(Path, folders) if folder.is_dir() for entry in folder.iterdir()
+    ]
+    suffixes = (".dist-info", ".egg-info", ".py", ".pth", ".so", ".pyd")
+    names = {e.name for e in entries if e.suffix in suffixes or os.path.isfile(e / "__init__.py")}
+    return digest(platform.python_version(), sorted(names))
+
+
+def checks_digest(course: Course, exercise: Exercise, machine: object) -> str:
     """Points are left out: they are applied when reporting, so reweighting runs nothing."""
     settings = course.settings
-    public = [vars(case) for case in exercise.checks.cases], exercise.forbidden()
+    stored = exercise.checks.as_data()
+    public = (
+        [stored[key] for key in ("stub", "cases", "expected", "symptoms")],
+        exercise.forbidden(),
+    )
     return digest(
         engine_digest(),
-        version("torch"),
         contents(course.check_sources(exercise)),
-        [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, confined],
+        [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, machine],
         [settings.marking.credit_by_cause, settings.marking.line_in_feedback],
     )
 

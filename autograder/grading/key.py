@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from autograder.checks.plan import Planner
 from autograder.core.cases import Symptom
+from autograder.core.errors import KitError
 from autograder.course.layout import Course
 from autograder.sandbox.supervisor import Batch
 
@@ -18,6 +19,8 @@ class AnswerKey:
         exercise = course.exercises[name]
         self.planner, self._lock = Planner(course, exercise), lock
         self._plan = self.planner.plan(f"hidden/{course.settings.seed}", public=False)
+        if not self.planner.agrees_with(exercise.checks):
+            raise KitError(f"The public checks of {name} are out of date. Run: s2s build")
         self._symptoms = cache(partial(self.planner.symptoms, self._plan))
         self._fresh = cache(self._draw_fresh)
         self.hidden = Batch(self._plan.cases, self._plan.expected)

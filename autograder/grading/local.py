@@ -10,6 +10,7 @@ from autograder.core.errors import KitError
 from autograder.core.results import ExerciseResult
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.grading.fingerprint import environment_digest
 from autograder.grading.grader import Grader
 from autograder.sandbox.confinement.protection import Protection
 
@@ -27,7 +28,8 @@ class LocalEngine:
         secrets: Sequence[Path] = (),
         jobs: int = 1,
     ) -> None:
-        self.confined, self.description = protection.guards_files, protection.describe()
+        self.machine = protection.guards_files, environment_digest()
+        self.description = protection.describe()
         self.slots = jobs  # how many submissions to have under way at once
         self._arguments = course, exercises, protection, secrets
         self._grader: Grader | None = None

@@ -4,10 +4,12 @@ import json
 import sqlite3
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -25,6 +27,10 @@ _SCHEMA = f"""
     PRAGMA user_version = {VERSION};
     COMMIT;
 """
+# Added without a new version: a store that lacks it is simply one with nothing noted yet.
+_NOTES = (
+    "CREATE TABLE IF NOT EXISTS notes (topic TEXT, key TEXT, value TEXT, PRIMARY KEY (topic, key))"
+)
 
 
 class Store:
@@ -43,13 +49,31 @@ class Store:
                 self._connection.executescript(_SCHEMA)
         elif found != VERSION:
             raise KitError(f"{path} is in format {found}, and this release reads {VERSION}.")
+        self._run(_NOTES)
 
     def get(self, checks: str, answer: str) -> ExerciseResult | None:
         return self._result("results WHERE checks = ? AND answer = ?", checks, answer)
 
     def put(self, checks: str, answer: str, result: ExerciseResult) -> None:
-        row = checks, answer, json.dumps(asdict(result))
+        data = asdict(result)
+        row = checks, answer, json.dumps(data | {"checksum": _checksum(data)})
         self._run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", *row)
+
+    def notes(self, topic: str) -> dict[str, Any]:
+        """What earlier runs into this folder have noted, such as which files they wrote."""
+        found = {}
+        for key, value in self._run(
+            "SELECT key, CAST(value AS BLOB) FROM notes WHERE topic = ? ORDER BY rowid", topic
+        ):
+            with suppress(ValueError):
+                found[key] = json.loads(value)
+        return found
+
+    def note(self, topic: str, entries: Mapping[str, object]) -> None:
+        rows = [(topic, key, json.dumps(value)) for key, value in entries.items()]
+        with self._lock, _reporting(self._path), self._connection:
+            self._connection.execute("BEGIN")
+            self._connection.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
     def latest(self, student: str, exercise: str) -> ExerciseResult | None:
         """What this student was last given, whatever the answer and the checks were then."""
@@ -69,12 +93,21 @@ class Store:
             self._connection.close()
 
     def _result(self, source: str, *keys: str) -> ExerciseResult | None:
-        rows = self._run(f"SELECT result FROM {source}", *keys)
-        return ExerciseResult.from_data(json.loads(str(rows[0][0]))) if rows else None
+        """A damaged row is as good as none, so that answer is graded again."""
+        rows = self._run(f"SELECT CAST(result AS BLOB) FROM {source}", *keys)
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            data = json.loads(rows[0][0])
+            if data.pop("checksum", None) in (None, _checksum(data)):
+                return ExerciseResult.from_data(data)
+        return None
 
-    def _run(self, statement: str, *values: str) -> list[tuple[object, ...]]:
+    def _run(self, statement: str, *values: str) -> list[tuple[Any, ...]]:
         with self._lock, _reporting(self._path):
             return self._connection.execute(statement, values).fetchall()
+
+
+def _checksum(data: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(data).encode())
 
 
 @contextmanager
@@ -82,7 +115,9 @@ def _reporting(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        advice = "Is the disk full? Finished work is kept, and the next run goes on from there."
+        full = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+        advice = "Is the disk full?" if full else "It or its folder may be read-only, or in use."
+        advice += " Finished work is kept, and the next run goes on from there."
         raise KitError(f"Cannot write {path}: {error}. {advice}") from None
     except sqlite3.DatabaseError as error:
         advice = "Move it away, and everything will be graded again."

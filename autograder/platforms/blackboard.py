@@ -13,6 +13,7 @@ from autograder.core.files import decode_text
 from autograder.submissions.archives import File
 from autograder.submissions.submission import (
     ANY_ASSIGNMENT,
+    IdKind,
     Intake,
     Submission,
     Upload,
@@ -46,6 +47,7 @@ def read_download(files: Sequence[File]) -> Intake | None:
     found = {}
     for owner, uploads in attempts.items():
         student = found[owner] = people.get(owner) or Submission(owner.removeprefix(prefix))
+        student.ids = [(IdKind.LOGIN, student.id)]
         last = max(uploads, key=lambda time: (bool(uploads[time].files), time))
         student.uploads[ANY_ASSIGNMENT] = uploads[last]
         if len(uploads) > 1:

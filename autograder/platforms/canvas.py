@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from autograder.core.errors import KitError
-from autograder.gradebook.tables import heading
+from autograder.gradebook.roster import Person
+from autograder.gradebook.tables import Row, heading
 from autograder.reports.sheets import Grid, Line
 from autograder.submissions.archives import File
-from autograder.submissions.submission import Intake, Submission, intake_of, letters
+from autograder.submissions.submission import IdKind, Intake, Submission, intake_of, letters
 
 _NUMBERS = re.compile(r"(?=_([0-9]{1,20})_([0-9]{1,20}|text\.html$|link\.html$)(?:_(.+))?$)", re.S)
 _REPEAT = re.compile(r"-([0-9]{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.|$)")
 _ASSIGNMENT = re.compile(r"(.*) \([0-9]+\)")
-ID_HEADINGS = ("id", "sis user id", "sis login id", "integration id")
-MAXIMUM_ROW = "points possible"
+_ANONYMOUS = re.compile(r"(LATE_)?anon_([A-Za-z0-9]{4,8})_(?:([0-9]{1,20})_)?(.+)", re.S)
+_QUIZ = re.compile(r"(.*?)([0-9]{1,20})_question_[0-9]{1,20}_([0-9]{1,20})_(.+)", re.S)
+_ID_HEADINGS = {"id": IdKind.CANVAS, "sis user id": IdKind.SIS, "sis login id": IdKind.LOGIN}
+_MAXIMUM_ROW = "points possible"
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,21 @@ class CanvasName:
     user: str
     attachment: int
     filename: str
-    late: bool
+    late: bool | None  # a quiz's files do not say
     certain: bool
+    kind: IdKind = IdKind.CANVAS
 
 
 def canvas_name(filename: str, known_ids: Collection[str] = ()) -> CanvasName | None:
     """Read <name>_[LATE_]<user id>_<attachment id>_<file>. Names and files hold digits too."""
+    if found := _ANONYMOUS.fullmatch(filename):
+        late, user, attachment, rest = found.groups()
+        return CanvasName("", user, int(attachment or 0), rest, bool(late), True, IdKind.ANONYMOUS)
+    if (found := _QUIZ.fullmatch(filename)) and not _NUMBERS.search(found[1] + found[2] + "_x"):
+        name, digits, attachment, rest = found.groups()
+        # The name may end in a digit too.
+        user = next((digits[i:] for i in range(len(digits)) if digits[i:] in known_ids), digits)
+        return CanvasName(name, user, int(attachment), rest, None, True)
     readings = [m for m in _NUMBERS.finditer(filename) if m[3] or not m[2].isdigit()]
 
     def evidence(match: re.Match[str]) -> tuple[bool, bool, int]:
@@ -42,8 +54,8 @@ def canvas_name(filename: str, known_ids: Collection[str] = ()) -> CanvasName | 
     before = filename[: best.start()]
     name = before.removesuffix("_LATE").removeprefix("LATE_")
     certain = [evidence(match) for match in readings].count(evidence(best)) == 1
-    attachment = int(best[2]) if best[2].isdigit() else 0
-    return CanvasName(name, best[1], attachment, best[3] or best[2], name != before, certain)
+    number = int(best[2]) if best[2].isdigit() else 0
+    return CanvasName(name, best[1], number, best[3] or best[2], name != before, certain)
 
 
 def read_download(files: Sequence[File], known_ids: Collection[str]) -> Intake | None:
@@ -53,9 +65,12 @@ def read_download(files: Sequence[File], known_ids: Collection[str]) -> Intake |
         flat = len(file.path.parts) == 1 and (file.load or file.fault)
         if flat and (read := canvas_name(file.path.name, known_ids)):
             ours.add(file.path.name)
-            student = found.setdefault(read.user, Submission(read.user, read.name))
-            student.return_as = f"{letters(read.name)}_{read.user}_{read.attachment}_feedback.html"
-            student.upload.marked_late |= read.late
+            student = found.setdefault(
+                read.user, Submission(read.user, read.name, ids=[(read.kind, read.user)])
+            )
+            who = "anon" if read.kind == IdKind.ANONYMOUS else letters(read.name)
+            student.return_as = f"{who}_{read.user}_{read.attachment}_feedback.html"
+            student.upload.marked_late = student.upload.marked_late or read.late
             if not read.certain:
                 student.flags.append(f"The user id in {file.path} is a guess. Give a roster.")
             name = PurePosixPath(_REPEAT.sub("", read.filename))
@@ -63,22 +78,43 @@ def read_download(files: Sequence[File], known_ids: Collection[str]) -> Intake |
     return intake_of("Canvas", list(found.values()), files, ours)
 
 
-def read_sheet(grid: Grid, column: str | None, assignments: Sequence[str]) -> list[Line]:
+def gradebook_people(rows: Sequence[Row]) -> list[Row] | None:
+    """The rows for people, if this roster is a gradebook."""
+    people = [row for row in rows if heading(row["student"] or row["last"]) != _MAXIMUM_ROW]
+    titles = rows[0].headings if rows else {"id": []}
+    is_gradebook = len(people) < len(rows) or {"id", "sis user id"} <= {*titles["id"]}
+    return people if is_gradebook else None
+
+
+def read_sheet(
+    grid: Grid, column: str | None, assignments: Sequence[str], warnings: list[str]
+) -> list[Line]:
     headings = grid.headings
-    if "student" not in headings or "id" not in headings:
+    naming = [name for name in ("student", "lastname", "firstname") if name in headings]
+    if not naming or "id" not in headings:
         return []
     titles = {i: m for i, text in enumerate(grid.titles) if (m := _ASSIGNMENT.fullmatch(text))}
-    wanted = [heading(name) for name in ([column] if column else assignments)]
-    fitting = [i for i, text in enumerate(headings) if text in wanted]
-    fitting += [i for i, title in titles.items() if heading(title[1]) in wanted]
-    if len(fitting := fitting if fitting or column else list(titles)) != 1:
-        known = "; ".join(title[0] for title in titles.values()) or "none"
-        raise KitError(f"{grid.name}: say with --column which assignment to fill. It has: {known}.")
+    # A total over several assignments belongs in the column of none of them.
+    wanted = [heading(column or assignments[0])] if column or len(assignments) == 1 else []
+    named = {i for i, text in enumerate(headings) if text in wanted}
+    named |= {i for i, title in titles.items() if heading(title[1]) in wanted}
+    known = "; ".join(title[0] for title in titles.values()) or "none"
+    ask = KitError(f"{grid.name}: say with --column which assignment to fill. It has: {known}.")
+    if len(fitting := named if named or column else {*titles}) != 1:
+        raise ask
     [grade], maximum, lines = fitting, "", []
-    for number, row in grid.rows(max(grade, headings.index("id"), headings.index("student"))):
+    for number, row in grid.rows(max(grade, *map(headings.index, ("id", *naming)))):
         cells = dict(zip(headings, row, strict=False))
-        if heading(cells["student"]) == MAXIMUM_ROW:
+        name = ", ".join(filter(None, (cells[part] for part in naming)))
+        if heading(name) == _MAXIMUM_ROW:
             maximum = row[grade]
-        elif ids := [cells[kind] for kind in ID_HEADINGS if cells.get(kind)]:
-            lines.append(Line(number, grade, ids, cells["student"], "", row[grade].upper() == "EX"))
+        elif ids := [
+            (kind, cells[title]) for title, kind in _ID_HEADINGS.items() if cells.get(title)
+        ]:
+            ids += [(IdKind.EMAIL, text) for _, text in ids if "@" in text]
+            lines.append(Line(number, grade, Person(ids, name), "", row[grade]))
+    if not named and any(line.present for line in lines):
+        raise ask
+    if not named:
+        warnings.append(f"{grid.titles[grade]} was filled, as the only assignment in {grid.name}.")
     return [replace(line, maximum=maximum) for line in lines]

@@ -4,18 +4,17 @@ import csv
 import io
 import json
 import re
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
+from autograder.core.files import write_whole
 from autograder.course.settings import GRADE_COLUMNS
 from autograder.gradebook.grade import ExerciseGrade, StudentGrade
 from autograder.reports.summary import ClassSummary, shown
 
 RESULTS_VERSION = 1
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 Cell = str | float | None
 
 
@@ -31,14 +30,6 @@ def write_grade_files(summary: ClassSummary, out: Path) -> None:
     write_whole(out / "results.json", json.dumps(results) + "\n")
     write_whole(out / "grades.csv", _as_csv(rows))
     write_whole(out / "grades.xlsx", _as_xlsx(rows))
-
-
-def reported_exercises(out: Path) -> list[str]:
-    """The exercises in an earlier run's grades.csv, if there is one."""
-    with suppress(KitError, ValueError):
-        headings = read_text(out / "grades.csv").partition("\n")[0].split(",")
-        return headings[1 : headings.index("total")]
-    return []
 
 
 def _row(grade: StudentGrade) -> list[Cell]:
@@ -77,7 +68,6 @@ def _as_xlsx(rows: list[list[Cell]]) -> bytes:
     """Unlike CSV, it can say that 007 is text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("grades")
@@ -85,7 +75,7 @@ def _as_xlsx(rows: list[list[Cell]]) -> bytes:
     def typed(value: Cell) -> Any:
         if not isinstance(value, str):
             return value if value is None else round(value, 2)
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("?", value))
+        cell = WriteOnlyCell(sheet, _NOT_XML.sub("?", value))
         cell.data_type = "s"
         return cell
 

@@ -43,14 +43,15 @@ class Pages:
         exercises: Sequence[Exercise],
         students: Sequence[Submission],
         out: Path,
+        in_notebook: bool,
     ) -> None:
-        self._course, self._out = course, out
+        self._course, self._out, self._in_notebook = course, out, in_notebook
         self.filenames = _filenames([student.id for student in students])
         self._design = digest(
             [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
             [(e.rule_points, e.checks.rules, e.checks.explanations) for e in exercises],
             [(e.costs, e.checks.costs) for e in exercises],
-            [course.settings.title, course.settings.timezone],
+            [course.settings.title, course.settings.timezone, in_notebook],
         )
 
     def write_student(self, grade: StudentGrade) -> None:
@@ -66,7 +67,10 @@ class Pages:
             with path.open(encoding="utf-8", errors="replace") as earlier:
                 if earlier.readline() == stamp:
                     return
-        write_whole(path, stamp + self._render("student.html", grade=grade, code=grade.code))
+        page = self._render(
+            "student.html", grade=grade, code=grade.code, in_notebook=self._in_notebook
+        )
+        write_whole(path, stamp + page)
 
     def write_report(self, summary: ClassSummary) -> None:
         links = {student: f"feedback/{quote(name)}" for student, name in self.filenames.items()}
@@ -81,7 +85,9 @@ class Pages:
             for grade in grades:
                 name = self.filenames[grade.submission.id]
                 if grade.submission.uploads and grade.total is not None:
-                    archive.write(self._out / "feedback" / name, grade.submission.return_as or name)
+                    returned = grade.submission.return_as or name
+                    if returned not in archive.NameToInfo:  # a team's members share one
+                        archive.write(self._out / "feedback" / name, returned)
         os.replace(draft, self._out / "feedback.zip")
 
     def _render(self, template: str, **context: Any) -> str:

@@ -11,6 +11,7 @@ from autograder.core.errors import KitError
 from autograder.gradebook.grade import StudentGrade
 from autograder.gradebook.identity import Directory
 from autograder.gradebook.parsing import read_number
+from autograder.gradebook.roster import Person
 from autograder.gradebook.tables import MAX_PREAMBLE, CsvText, heading, read_csv, read_limited, tidy
 from autograder.reports.summary import shown
 
@@ -21,10 +22,9 @@ class Line:
 
     row: int
     column: int
-    ids: list[str]
-    name: str
+    person: Person
     maximum: str
-    excused: bool
+    present: str
 
 
 class Grid:
@@ -63,25 +63,27 @@ class Sheet:
             self._maxima = [read_number(x.maximum) if x.maximum else None for x in lines]
         except KitError as error:
             raise KitError(f"{grid.name}: the maximum grade {error}") from None
+        self.column = grid.titles[lines[0].column]
+        if 0 in self._maxima:
+            raise KitError(
+                f"{grid.name}: {self.column} is worth 0 points. Give it its points first."
+            )
 
     def fill(self, grades: Sequence[StudentGrade]) -> tuple[bytes, list[str]]:
         """The filled-in file, and whatever a person should know about it."""
-        grid, notes, records = self._grid, [], list(self._grid.text.records)
-        unplaced = {grade.submission.id: grade for grade in grades}
-        rows = {grid.where(line.row): line.ids for line in self._lines}
-        owners = Directory([grade.submission for grade in grades]).owners_of(rows)
-        by_id = dict(unplaced)
-        for line, maximum, (where, owner) in zip(
-            self._lines, self._maxima, owners.items(), strict=True
-        ):
-            unplaced.pop(owner, None)
+        grid, notes, records = self._grid, list[str](), list(self._grid.text.records)
+        by_id, replaced = {grade.submission.id: grade for grade in grades}, []
+        directory = Directory([grade.submission for grade in grades])
+        owners = directory.owners_of([line.person for line in self._lines], notes)
+        for line, maximum, owner in zip(self._lines, self._maxima, owners, strict=True):
+            where, name = grid.where(line.row), line.person.name or line.person.id
             if (grade := by_id.get(owner)) is None:
-                notes.append(f"{where}: {line.name or line.ids[0]} handed in nothing.")
+                notes.append(f"{where}: no submission is known to be that of {name}.")
             elif grade.status == "no_submission":
                 continue  # the roster has flagged them already
-            elif (total := grade.total) is None or line.excused:
+            elif (total := grade.total) is None or line.present.upper() == "EX":
                 cause = "has no grade yet" if total is None else "is excused"
-                notes.append(f"{where}: {line.name} {cause}, so the cell is unchanged.")
+                notes.append(f"{where}: {name} {cause}, so the cell is unchanged.")
             else:
                 if maximum is not None and abs(maximum - grade.possible) > 1e-6:
                     notes.append(
@@ -89,11 +91,23 @@ class Sheet:
                     )
                     total *= maximum / grade.possible
                 text = shown(total).replace(".", "," if "," in line.maximum else ".")
+                if line.present not in ("", "-") and _differs(line.present, total):
+                    replaced.append(f"{name} from {line.present} to {text}")
                 records[line.row] = _with_cell(
                     records[line.row], grid.text.delimiter, line.column, text
                 )
+        unplaced = sorted(by_id.keys() - {*owners})
         notes += [f"{grid.name} has no row for {student}." for student in unplaced]
+        if replaced:
+            notes.insert(0, f"Marks in {self.column} were replaced: {'; '.join(replaced)}.")
         return "".join(records).encode(grid.text.encoding), list(dict.fromkeys(notes))
+
+
+def _differs(cell: str, total: float) -> bool:
+    try:
+        return abs(read_number(cell) - total) > 0.006
+    except KitError:
+        return True
 
 
 def _with_cell(record: str, delimiter: str, column: int, text: str) -> str:

@@ -40,7 +40,10 @@ def _table(summary: ClassSummary) -> Table:
 def print_summary(summary: ClassSummary, out: Path) -> None:
     if len(summary.grades) <= MAX_ROWS:
         Console(markup=False, highlight=False, emoji=False, width=400).print(_table(summary))
-    notices = [*summary.warnings, *(f"{g.submission.label}: {g.flags[0]}" for g in summary.flagged)]
+    notices = [
+        *summary.warnings,
+        *(f"{g.submission.label}: {' '.join(g.flags[:3])}" for g in summary.flagged),
+    ]
     for notice in notices[:MAX_NOTICES]:
         print(f"Needs a person: {_printable(notice)}")
     if notices[MAX_NOTICES:]:

@@ -18,7 +18,7 @@ from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import Probe, settled_torch
 from autograder.core.public import PublicChecks
 from autograder.feedback.search.search import find_repair
-from autograder.sandbox.wire import frame
+from autograder.sandbox.wire import IMPORTING, frame
 
 
 def prepare(setup: dict[str, Any]) -> dict[str, Probe]:
@@ -51,6 +51,7 @@ def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> None:
             probe, checks, answer.answer, skip, lambda key: send(Observation(Outcome.RETURNED, key))
         )
         return send(Observation(Outcome.RETURNED, found.as_data() if found else []))
+    sys.meta_path.insert(0, _Announcer(f"\n{job['token']}".encode() + IMPORTING + b"\n", replies))
     send(probe.load(answer, job["only"]))
     # The cases arrive only now, so nothing reported about loading can echo them.
     for case in json.loads(requests.readline()):
@@ -64,6 +65,18 @@ def silence() -> None:
         os.dup2(nowhere, descriptor)
     os.close(nowhere)
     sys.stdin = _NoKeyboard()
+
+
+class _Announcer:
+    """A finder that finds nothing, and tells the supervisor of each new import."""
+
+    def __init__(self, message: bytes, replies: int) -> None:
+        self._message, self._replies, self._seen = message, replies, set[str]()
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name not in self._seen:
+            self._seen.add(name)
+            os.write(self._replies, self._message)
 
 
 class _NoKeyboard(io.StringIO):

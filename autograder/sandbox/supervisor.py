@@ -21,13 +21,14 @@ from autograder.core.outline import LOAD_FACTOR, SHARE_AFTER_TIMEOUT
 from autograder.course.exercise import Exercise
 from autograder.course.settings import Limits
 from autograder.feedback.search.repair import OutOfCpu, Repair, Stuck
-from autograder.sandbox.wire import Replies, read_reply
+from autograder.sandbox.wire import IMPORTING, Replies, read_reply
 from autograder.sandbox.workers import WorkerFailed, Workers
 
 TICK_SECONDS = 0.05
 GATHER_SECONDS = 0.008  # waking for each reply would cost as much as working it out
 # A worker that is neither computing nor asleep for this long means that the machine is stuck.
 STUCK_SECONDS = 600
+IMPORT_SECONDS = 30.0  # the most that a worker is let off for imports
 TORCH_MB = 600  # what a spawned worker may hold before the answer's own allowance
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
@@ -148,6 +149,7 @@ class _Conversation:
         self._gone = False
         self._streaming = False
         self._last_cpu = 0.0
+        self._import_seconds = IMPORT_SECONDS
         self._memory_ceiling = (limits.memory_mb + TORCH_MB) * 2**20
         self.spent, self._began = 0.0, time.monotonic()
         self.worker = workers.start()
@@ -174,7 +176,11 @@ class _Conversation:
             if data is None:
                 self._gone = True
                 return stopped("crash")
-            self._ready.extend(self._replies.feed(data))
+            bodies = self._replies.feed(data)
+            self._ready.extend(body for body in bodies if body != IMPORTING)
+            if IMPORTING in bodies and first_cpu is not None and self._import_seconds > 0:
+                self._import_seconds -= self.spent - before
+                first_cpu, idle, self.spent = None, 0.0, before
             if time.monotonic() - ticked < TICK_SECONDS or self._ready:
                 continue
             ticked = time.monotonic()

@@ -9,6 +9,8 @@ from autograder.core.cases import STOPS, Observation, Outcome, stopped
 from autograder.core.values import is_result
 
 MAX_TEXT = 20_000
+# Sent in place of a reply while a library is being imported, which is not the answer's time.
+IMPORTING = b"importing"
 _MAX_REMEMBERED = 8000
 _WITH_TEXT_VALUE = (Outcome.RAISED, Outcome.STOPPED, Outcome.BROKE_RULE)
 

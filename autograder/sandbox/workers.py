@@ -137,8 +137,9 @@ class Workers:
 
 def _clean_environment(home: Path) -> dict[str, str]:
     needed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE")
+    windows = ("PATH", "PATHEXT", "COMSPEC", "WINDIR") if sys.platform == "win32" else ()
     return {
-        **{name: os.environ[name] for name in needed if name in os.environ},
+        **{name: os.environ[name] for name in (*needed, *windows) if name in os.environ},
         **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home)),
         "PYTHONUSERBASE": site.getuserbase(),

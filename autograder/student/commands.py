@@ -1,23 +1,21 @@
 """The student's commands: check, watch, hint, reset and pack."""
 
 import argparse
-import io
 import itertools
 import re
 import sys
 import time
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.core.answer import Answer, read_answer
+from autograder.core.answer import Answer
 from autograder.core.errors import KitError
 from autograder.core.files import print_any_text, read_text, write_whole
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
-from autograder.core.syntax import names_bound, parse, unwritten
 from autograder.feedback.text import result_text
+from autograder.student.packing import pack
 from autograder.student.progress import in_notebook, pointers, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
 
@@ -91,57 +89,6 @@ def reset(root: Path, name: str) -> None:
         print(f"Your version is kept as {shown_path(backup)}.")
     write_whole(path, stub)
     print(f"{shown_path(path)} is a fresh stub.")
-
-
-def pack(root: Path, names: Sequence[str], out: Path) -> None:
-    """Zip the answers and their helper modules, warning of anything that would cost points."""
-    given = Outline.read(root).given
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in names:
-            path = root / name / f"{name}.py"
-            functions = list(PublicChecks.read(path.parent).signatures)
-            others = _lookalikes(path, functions)
-            if not path.is_file():
-                path = others[0] if others else path
-                found = f" {path.name} looks like it, and is packed in its place." if others else ""
-                print(f"Warning: {name}.py is missing.{found}")
-                if not others:
-                    continue
-            elif others:
-                print(f"Warning: {others[0].name} is not packed; only {path.name} counts.")
-            answer = read_answer(path, given)
-            for warning in _warnings(answer, functions):
-                print(f"Warning: {path.name} {warning}.")
-            archive.writestr(f"{name}/{name}.py", answer.source)
-            for helper, source in answer.helpers.items():
-                archive.writestr(f"{name}/{helper.replace('.', '/')}.py", source)
-        count = len(archive.namelist())
-    write_whole(out, buffer.getvalue())
-    print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
-
-
-def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:
-    """Other files in the folder that define one of the exercise's functions."""
-    markers = [f"def {function}(".encode() for function in functions]
-    return [
-        other
-        for other in sorted(path.parent.glob("*.[pP][yY]*"))
-        if other != path and other.is_file() and other.suffix != ".bak"
-        if any(marker in other.read_bytes().replace(b"\0", b"") for marker in markers)
-    ]
-
-
-def _warnings(answer: Answer, functions: Sequence[str]) -> list[str]:
-    try:
-        tree = parse(answer.source)
-    except SyntaxError as error:
-        return [f"is not valid Python (line {error.lineno}: {error.msg}), and would earn nothing"]
-    defined = {name for statement in tree.body for name in names_bound(statement)}
-    lost = [] if "*" in defined else [name for name in functions if name not in defined]
-    return [f"does not define {name}" for name in lost] + [
-        f"has {name} still to write" for name in unwritten(tree, functions)
-    ]
 
 
 def main(root: Path, argv: Sequence[str] | None = None) -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from autograder.core.answer import Answer, read_answer
+from autograder.core.answer import Answer
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.core.notebook import Notebook, code_cells
@@ -21,6 +21,7 @@ from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
 from autograder.student.selfcheck import SelfCheck
+from autograder.submissions.answers import read_answer
 
 # JSON with `answers`, `out` and `settings`, by which `s2s lab` overrides the notebook's own.
 ENVIRONMENT = "S2S_LAB"

@@ -14,7 +14,9 @@ MAX_SEARCHES = 3
 Results = Mapping[str, tuple[PublicChecks, ExerciseResult]]
 
 
-def progress_lines(results: Results, order: list[str], folder: str) -> Iterator[str]:
+def progress_lines(
+    results: Results, order: list[str], folder: str, advise: bool = True
+) -> Iterator[str]:
     """A row for each exercise checked, then what to do next."""
     width = max(map(len, results))
     for name, (checks, result) in results.items():
@@ -22,7 +24,9 @@ def progress_lines(results: Results, order: list[str], folder: str) -> Iterator[
         bar = "".join("#" if rule in passed else "." for rule in checks.rules)
         score = f"{result.points(checks.points):.3g}/{sum(checks.points.values()):.3g}"
         yield f"{name:<{width}}  {f'[{bar}]':<11} {score:>6}  {_state(result)}"
-    if not in_notebook():
+    for name, (_, result) in results.items():
+        yield from (f"Warning: {name}: {flag}" for flag in result.flags)
+    if advise and not in_notebook():
         yield ""
         yield _next_step(results, order, folder)
 
@@ -30,7 +34,8 @@ def progress_lines(results: Results, order: list[str], folder: str) -> Iterator[
 def pointers(checks: Iterable[SelfCheck]) -> Iterator[str]:
     """The faulty lines of the first few wrong answers: each search takes a second or two."""
     wrong = (check for check in checks if check.result().status in (Status.PARTIAL, Status.FAILED))
-    for check in islice(wrong, MAX_SEARCHES):
+    # nbgrader's Validate gives a cell only 30 seconds.
+    for check in islice(wrong, 0 if "NBGRADER_VALIDATING" in os.environ else MAX_SEARCHES):
         if lines := check.faulty_lines():
             path = Path(check.answer.filename)
             yield pointer_text(

@@ -1,13 +1,14 @@
 """Running an exercise's public checks on the student's file, in this process."""
 
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.core.answer import Answer, read_answer
+from autograder.core.answer import Answer
 from autograder.core.cases import SKIPPED, Case, Observation, Outcome, Trial
 from autograder.core.errors import KitError
 from autograder.core.loading import LoadedAnswer
@@ -16,6 +17,8 @@ from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.feedback.evaluation import Evaluation
 from autograder.feedback.search.repair import Repair
+from autograder.student.parity import GraderFacts, as_in_grading
+from autograder.submissions.answers import read_answer
 
 if TYPE_CHECKING:
     from autograder.core.probe import Probe
@@ -30,11 +33,13 @@ class SelfCheck(Evaluation):
     def __init__(
         self, root: Path, exercise: str, echo: bool = False, answer: Answer | None = None
     ) -> None:
+        root = root.absolute()
         self.outline, self.folder = Outline.read(root), root / exercise
         self.checks = PublicChecks.read(self.folder)
         # The first exception under each criterion, for the debugger.
         self.errors: dict[str, BaseException] = {}
         self._answer, self._echo = answer, echo
+        self.facts, self._warnings = GraderFacts.read(root), set[str]()
         self.credit_by_cause = self.outline.credit_by_cause
         if str(root) not in sys.path:
             sys.path.append(str(root))  # for the given code
@@ -56,9 +61,23 @@ class SelfCheck(Evaluation):
     @cached_property
     def _result(self) -> ExerciseResult:
         try:
-            return self.evaluate()
+            result = self.evaluate()
+            warnings = [] if result.status == Status.NOT_STARTED else self._differences(result)
+            return replace(result, flags=warnings)
         except KitError as error:
             return ExerciseResult(Status.MISSING, problem=str(error))
+
+    def _differences(self, result: ExerciseResult) -> list[str]:
+        """Whatever may make the grader see something else than this check did."""
+        found = [*(result.flags if result.criteria else ()), *sorted(self._warnings)]
+        if others := [h for h in self.answer.helpers if h.split(".")[-1] in self.outline.exercises]:
+            found.append(f"it imports {others[0]}, but exercises stand alone. Copy what you need.")
+        if self.facts:
+            found += self.facts.newer_syntax(self.answer.source)
+            for name, source in self.answer.helpers.items():
+                found += [f"in {name}, {text}" for text in self.facts.newer_syntax(source)]
+            found += self.facts.changed_given(self.folder.parent)
+        return found
 
     def faulty_lines(self) -> list[int]:
         """This takes a second or two, so show the failure first."""
@@ -91,13 +110,21 @@ class SelfCheck(Evaluation):
         return self.checks.rules.keys() - {t.case.criterion for t in trials if t.failed}
 
     def run(self) -> tuple[list[Trial], Observation | None]:
+        probe = self.probe
+        with as_in_grading(self.folder.parent, self.outline.given, self._warnings):
+            return self._run(probe)
+
+    def _run(self, probe: "Probe") -> tuple[list[Trial], Observation | None]:
         from autograder.core.probe import settled_torch
         from autograder.student.time_limit import time_limit
 
-        probe, seconds = self.probe, self.outline.call_seconds * PATIENCE
+        seconds = self.outline.call_seconds * PATIENCE
         load_failure = None
         for only in (None, self.checks.signatures):
             self.loaded = LoadedAnswer(self.answer, self.outline.output_characters, self._echo)
+            if self.facts:
+                known = [*self.facts.packages, *self.outline.given]
+                self.loaded.importable = sys.stdlib_module_names.union(known)
             with time_limit(LOAD_FACTOR * seconds):
                 seen = probe.load(self.loaded, only)
             if seen.outcome == Outcome.RETURNED:
@@ -108,11 +135,18 @@ class SelfCheck(Evaluation):
         trials: list[Trial] = []
         ended: set[str] = set()
         for case, expected in zip(self.checks.cases, self.checks.expected, strict=True):
-            seen = SKIPPED
+            seen, started, imported = SKIPPED, time.process_time(), len(sys.modules)
             if case.criterion not in ended:
                 with settled_torch(), time_limit(seconds * (SHARE_AFTER_TIMEOUT if ended else 1)):
                     seen = probe.run(self.loaded, case, detailed=True)
             trials.append(Trial(case, expected, seen))
+            # The hidden cases are larger, and the grader's machine may be slower.
+            slow = time.process_time() - started > self.outline.call_seconds / 2
+            if slow and len(sys.modules) == imported and not seen.fatal:
+                limit = f"{self.outline.call_seconds:g} s"
+                self._warnings.add(
+                    f"{case.function} is slow, and the grader stops a call at {limit}."
+                )
             if probe.last_error and trials[-1].failed:
                 self.errors.setdefault(case.criterion, probe.last_error)
             ended |= {case.criterion} if seen.fatal else set()

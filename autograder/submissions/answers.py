@@ -1,28 +1,36 @@
 """Which of a student's files is the answer to an exercise.
 
-Work beats an untouched stub. Then: the exact name, a changed name, a notebook, any other module
-that defines the functions. Then the later upload, the highest copy number, the exercise's own
-folder, the shortest path, and the alphabet.
+Work beats an untouched stub, and any folder beats one that is named as a copy. Then: the exact
+name, a changed name, a notebook, any other module that defines the functions. Then the later
+upload, the highest copy number, the exercise's own folder, the shortest path, and the alphabet.
 """
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from autograder.core.answer import Answer, gather_helpers
 from autograder.core.errors import KitError
-from autograder.core.files import decode_text
+from autograder.core.files import decode_text, read_text
 from autograder.core.notebook import Notebook, code_cells, defines
 from autograder.core.syntax import try_parse, unwritten
-from autograder.submissions.archives import File, unpack
+from autograder.submissions.archives import (
+    MAX_MODULE_MB,
+    MAX_NOTEBOOK_MB,
+    MODULE,
+    NOTEBOOK,
+    File,
+    list_folder,
+    unpack,
+)
 
-MAX_MODULE_MB = 1
-MAX_NOTEBOOK_MB = 50
 MAX_HELPERS = 50
-_MODULE = re.compile(r"(?i)(.+?)(\.py)+(\.txt)?")
-_NOTEBOOK = re.compile(r"(?i).+\.ipynb(\.txt|\.json)?")
+_CHECKS = re.compile(r"test_.*\.py|conftest\.py|probe\.py")
+_SPARE_FOLDER = re.compile(
+    r"(?i)(?<![a-z])(copy|kopie|copie|copia|backups?|bak|old|orig|original|tmp)(?![a-z])"
+)
 _COPY = re.compile(r"(?i)(?:copy of )?(.+?)(?:[ _-]*copy)?(?:[ _-]*\(?([0-9]{1,6})\)?)?")
 
 
@@ -41,6 +49,7 @@ class Found:
     path: str = ""
     notes: list[str] = field(default_factory=list)
     refused: bool = False
+    flags: list[str] = field(default_factory=list)
 
 
 def _plain(stem: str) -> str:
@@ -49,7 +58,7 @@ def _plain(stem: str) -> str:
 
 def exercise_named_by(filename: str, exercises: Collection[str]) -> str | None:
     """The exercise for which this is the name, in any case and with any copy mark."""
-    module = _MODULE.fullmatch(filename)
+    module = MODULE.fullmatch(filename)
     copy = module and _COPY.fullmatch(module[1])
     stems = [_plain(module[1]), _plain(copy[1])] if module and copy else []
     return next((name for stem in stems for name in exercises if _plain(name) == stem), None)
@@ -57,15 +66,9 @@ def exercise_named_by(filename: str, exercises: Collection[str]) -> str | None:
 
 class StudentFiles:
     def __init__(self, files: Sequence[File], exercises: Collection[str], given: Collection[str]):
-        unpacked = unpack(files)
-        self.refusals = unpacked.refusals
+        self._unpacked = unpack(files)  # it holds the archives open
+        self.refusals, self._files = self._unpacked.refusals, self._unpacked.files
         self._given = given
-        self._files = [
-            file
-            for file in unpacked.files
-            if _NOTEBOOK.fullmatch(file.path.name) or _MODULE.fullmatch(file.path.name)
-            if not re.fullmatch(r"test_.*\.py|conftest\.py|probe\.py", file.path.name)
-        ]
         self._named = {id(f): exercise_named_by(f.path.name, exercises) for f in self._files}
         self._texts: dict[int, str | None] = {}
         self._notebooks: dict[int, Notebook | None] = {}
@@ -81,17 +84,24 @@ class StudentFiles:
             return Found(refused=bool(self.refusals))
         worked = [entry for entry in read if len(read) == 1 or _has_work(entry[1], functions)]
         file, source, notes = (worked or read)[0]
-        if rivals := [str(other.path) for other, text, _ in worked if text != source]:
-            notes.insert(0, f"{file.path} counted. Not used: {', '.join(rivals[:5])}.")
+        helpers = self.helpers(file, source)
+        used, flags = {source, *helpers.values()}, []
+        if rivals := [other for other, text, _ in worked if text not in used]:
+            names = ", ".join(str(other.path) for other in rivals[:5])
+            notes.insert(0, f"{file.path} counted. Not used: {names}.")
+            if any(_is_spare(r) <= _is_spare(file) and r.order >= file.order for r in rivals):
+                flags.append(f"there are answers that differ. {notes[0]}")
         elif file.path.name != f"{exercise}.py" or len(read) > 1:
             notes.insert(0, f"{file.path} counted.")
-        answer = Answer(f"{exercise}.py", source, self._helpers(file, source))
-        return Found(answer, str(file.path), notes)
+        answer = Answer(f"{exercise}.py", source, helpers)
+        return Found(answer, str(file.path), notes, flags=flags)
 
     def _kind(self, file: File, exercise: str, functions: Collection[str]) -> _Kind | None:
+        if _CHECKS.fullmatch(file.path.name):
+            return None
         if self._named[id(file)] == exercise:
             return _Kind.EXACT if file.path.name == f"{exercise}.py" else _Kind.RENAMED
-        if _NOTEBOOK.fullmatch(file.path.name):
+        if NOTEBOOK.fullmatch(file.path.name):
             return _Kind.NOTEBOOK
         # Another exercise's file may hold a pasted copy, which is not meant as this answer.
         if self._named[id(file)] or file.size > MAX_MODULE_MB * 2**20:
@@ -129,8 +139,8 @@ class StudentFiles:
                 self.refusals.append(str(error))
         return self._texts[id(file)]
 
-    def _helpers(self, answer: File, source: str) -> dict[str, str]:
-        modules = [(_dotted(f.path), f) for f in self._files if f is not answer]
+    def helpers(self, answer: File, source: str) -> dict[str, str]:
+        modules = [(_dotted(f.path), f) for f in self._files if f.path != answer.path]
         words = set(re.findall(r"\w+", source))
         if not any(words.intersection(name.split(".")[-2:]) for name, _ in modules):
             return {}  # the usual case, and it saves parsing the file
@@ -142,13 +152,36 @@ class StudentFiles:
             if not matching or name.partition(".")[0] in self._given or found == MAX_HELPERS:
                 return None
             found += 1
-            return self._text(min(matching, key=lambda f: (_distance(f, answer), -f.order)))
+            return self._text(
+                min(
+                    matching,
+                    key=lambda f: (
+                        _distance(f, answer),
+                        -f.order,
+                        f.path.suffix != ".py",
+                        len(f.path.parts),
+                        f.path,
+                    ),
+                )
+            )
 
         return gather_helpers(source, find)
 
 
+def read_answer(path: Path, given: Collection[str] = ()) -> Answer:
+    """The answer in an exercise's folder, with the helpers that the grader would find for it."""
+    if not path.is_file():
+        raise KitError(f"{path.name} is missing from {path.parent}.")
+    if path.stat().st_size > MAX_MODULE_MB * 2**20:
+        raise KitError(f"{path.name} is larger than the limit of {MAX_MODULE_MB} MB.")
+    source = read_text(path)
+    modules = [file for file in list_folder(path.parent.parent) if MODULE.fullmatch(file.path.name)]
+    own = File(PurePosixPath(path.parent.name, path.name))
+    return Answer(str(path), source, StudentFiles(modules, (), given).helpers(own, source))
+
+
 def _dotted(path: PurePosixPath) -> str:
-    module = _MODULE.fullmatch(path.name)
+    module = MODULE.fullmatch(path.name)
     return ".".join([*path.parent.parts, module[1]]).removesuffix(".__init__") if module else ""
 
 
@@ -156,11 +189,18 @@ def _distance(helper: File, answer: File) -> int:
     return len(set(helper.path.parents) ^ set(answer.path.parents))
 
 
-def _precedence(kind: _Kind, file: File, exercise: str) -> tuple[int, int, int, bool, int, str]:
+def _precedence(
+    kind: _Kind, file: File, exercise: str
+) -> tuple[bool, int, int, int, bool, int, str]:
     copy = _COPY.fullmatch(file.path.name.partition(".")[0])
     number = int(copy[2] or 0) if copy else 0
     elsewhere = file.path.parent.name != exercise
-    return kind, -file.order, -number, elsewhere, len(file.path.parts), str(file.path)
+    depth = len(file.path.parts)
+    return _is_spare(file), kind, -file.order, -number, elsewhere, depth, str(file.path)
+
+
+def _is_spare(file: File) -> bool:
+    return bool(_SPARE_FOLDER.search(str(file.path.parent)))
 
 
 def _has_work(source: str, functions: Collection[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import os
 import re
 import stat
@@ -9,24 +10,33 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from autograder.core.errors import KitError
 from autograder.core.files import decode
 
 MB = 2**20
 MAX_UNPACKED_MB = 100
+MAX_ARCHIVE_MB = 1000  # most of one is never read
+MAX_MODULE_MB = 1
+MAX_NOTEBOOK_MB = 50
 MAX_ENTRIES = 20_000
+# zipfile cannot bound what LZMA unpacks to, but this little cannot grow past 120 MB.
+MAX_LZMA_BYTES = 2**14
 MAX_NESTING = 3
 LINK = "is a link or a special file"
+MODULE = re.compile(r"(?i)(.+?)(\.py)+(\.txt)?")
+NOTEBOOK = re.compile(r"(?i).+\.ipynb(\.txt|\.json)?")
 
 _JUNK = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".git", ".DS_Store", "Thumbs.db"}
 _NOT_OWN_WORK = {".venv", "venv", "site-packages", "node_modules", ".pytest_cache", "_kit"}
 _DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, zlib.error, gzip.BadGzipFile, EOFError, RuntimeError,
-    ValueError, OverflowError,
+    ValueError, OverflowError, lzma.LZMAError,
 )  # fmt: skip
 
 
@@ -43,6 +53,22 @@ class File:
     load: Callable[[], bytes] | None = None
     fault: str = ""
     order: int = 0
+    stream: Callable[[], IO[bytes]] | None = None
+
+    @property
+    def limit_mb(self) -> int:
+        """The most that would be read of it: 0 if it could not be an answer."""
+        if NOTEBOOK.fullmatch(self.path.name):
+            return MAX_NOTEBOOK_MB
+        return MAX_MODULE_MB if MODULE.fullmatch(self.path.name) else 0
+
+    def open(self) -> IO[bytes]:
+        if self.stream and not self.fault and self.size <= MAX_ARCHIVE_MB * MB:
+            try:
+                return self.stream()
+            except _DAMAGE:
+                raise Refused(f"{self.path} is damaged or needs a password.") from None
+        return io.BytesIO(self.read(MAX_ARCHIVE_MB))
 
     def read(self, limit_mb: float) -> bytes:
         if self.fault or not self.load:
@@ -62,7 +88,13 @@ class File:
 class Unpacked:
     files: list[File] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
     room: int = MAX_UNPACKED_MB * MB
+    archive_room: int = MAX_ARCHIVE_MB * MB
+    streams: ExitStack = field(default_factory=ExitStack)
+
+    def __del__(self) -> None:
+        self.streams.close()
 
 
 def is_archive(name: str) -> bool:
@@ -89,7 +121,7 @@ def list_folder(folder: Path) -> Iterator[File]:
             yield File(PurePosixPath(*above, "unreadable.zip"), load=partial(_raise, error))
             continue
         for entry in entries:
-            parts = (*above, entry.name.encode(errors="replace").decode())
+            parts = (*above, _printable(entry.name))
             if is_junk(parts):
                 continue
             path = PurePosixPath(*parts)
@@ -97,25 +129,29 @@ def list_folder(folder: Path) -> Iterator[File]:
                 pending.append((entry.path, parts))
                 yield File(path)
             elif entry.is_file(follow_symlinks=False):
-                yield File(path, entry.stat().st_size, partial(_read, entry.path))
+                yield _on_disk(path, Path(entry.path), entry.stat().st_size)
             else:
                 yield File(path, fault=LINK)
 
 
 def single_file(path: Path) -> File:
-    return File(PurePosixPath(path.name), path.stat().st_size, path.read_bytes)
+    return _on_disk(PurePosixPath(_printable(path.name)), path, path.stat().st_size)
 
 
-def _read(location: str) -> bytes:
-    with open(location, "rb") as stream:
-        return stream.read()
+def _on_disk(path: PurePosixPath, location: Path, size: int) -> File:
+    return File(path, size, location.read_bytes, stream=lambda: location.open("rb"))
+
+
+def _printable(name: str) -> str:
+    """Bytes that are not UTF-8 are spelt out, so that two names stay two."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _raise(error: OSError) -> bytes:
     raise error
 
 
-def list_zip(source: Path | io.BytesIO, name: str) -> list[File]:
+def list_zip(source: Path | IO[bytes], name: str) -> list[File]:
     try:
         archive = zipfile.ZipFile(source)
     except _DAMAGE:
@@ -127,10 +163,12 @@ def list_zip(source: Path | io.BytesIO, name: str) -> list[File]:
             # The format's own code page, unless the name is UTF-8 that macOS did not mark.
             filename = decode(filename.encode("cp437"), name, among=("utf-8", "cp437"))[0]
         fault = LINK if stat.S_ISLNK(entry.external_attr >> 16) else ""
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            fault = "is compressed in an unusual way"  # whose output zipfile cannot bound
+        small = entry.compress_type == zipfile.ZIP_LZMA and entry.compress_size <= MAX_LZMA_BYTES
+        if not small and entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            fault = "is compressed in an unusual way"
         load = None if filename.endswith(("/", "\\")) else partial(_unzip, archive, entry)
-        files.append(_member(filename, entry.file_size, load, fault))
+        member = _member(filename, entry.file_size, load, fault)
+        files.append(replace(member, stream=partial(archive.open, entry)))
     return [file for file in files if file.path.parts and not is_junk(file.path.parts)]
 
 
@@ -139,75 +177,90 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return stream.read(entry.file_size + 1)  # the stated size may be a lie
 
 
-def _list_tar(data: bytes, name: str) -> list[File]:
+def _list_tar(stream: IO[bytes], name: str) -> list[File]:
+    """A tar can only be read in order, so what could be an answer is read as it goes by."""
+    files, room = [], MAX_UNPACKED_MB * MB
     try:
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED_MB * MB + 1)
-        if len(data) > MAX_UNPACKED_MB * MB:
-            raise Refused(f"{name} unpacks to more than the limit of {MAX_UNPACKED_MB} MB.")
-        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-            entries = [entry for entry, _ in zip(archive, range(MAX_ENTRIES + 1), strict=False)]
+        zipped = stream.read(2) == b"\x1f\x8b"
+        stream.seek(0)
+        source: Any = gzip.GzipFile(fileobj=stream) if zipped else stream
+        with tarfile.open(fileobj=source, mode="r:") as archive:
+            for count, entry in enumerate(archive):
+                if entry.offset_data + entry.size > MAX_ARCHIVE_MB * MB or count > 10 * MAX_ENTRIES:
+                    raise Refused(f"{name} is larger than the limit of {MAX_ARCHIVE_MB} MB.")
+                file = _member(entry.name, entry.size, bytes, "" if entry.isreg() else LINK)
+                if entry.isdir() or is_junk(("", *file.path.parts)):
+                    continue
+                most = MAX_UNPACKED_MB if is_archive(entry.name) else file.limit_mb
+                if entry.isreg() and 0 < entry.size <= most * MB:
+                    if (room := room - entry.size) < 0:
+                        raise Refused(_too_much(name))
+                    source.seek(entry.offset_data)
+                    file = replace(file, load=partial(bytes, source.read(entry.size)))
+                files.append(file)
     except _DAMAGE:
         raise Refused(f"{name} is not an archive that can be read. Use a zip.") from None
-    files = [
-        _member(
-            entry.name,
-            entry.size,
-            partial(_span, data, entry.offset_data, entry.size),
-            "" if entry.isreg() else LINK,
-        )
-        for entry in entries
-        if not entry.isdir()
-    ]
-    return [file for file in files if not is_junk(file.path.parts)]
+    return files
 
 
-def _span(data: bytes, start: int, size: int) -> bytes:
-    return data[start : start + size]
+def _too_much(name: str) -> str:
+    return f"{name} unpacks to more than the limit of {MAX_UNPACKED_MB} MB."
 
 
 def _member(name: str, size: int, load: Callable[[], bytes] | None, fault: str) -> File:
-    name = name.replace("\\", "/").encode(errors="replace").decode()
+    name = _printable(name.replace("\\", "/"))
     if re.match(r"/|[A-Za-z]:/", name) or ".." in name.split("/"):
         fault = "has a path that leads outside its archive"
     return File(PurePosixPath(name.lstrip("/")), size, load, fault)
 
 
 def unpack(files: Sequence[File]) -> Unpacked:
-    """One student's files, with each archive replaced by what is in it, or refused whole."""
+    """The files that could be answers or their helpers, with archives opened."""
     result = Unpacked()
-    for file in files:
-        try:
-            if file.fault:
-                raise Refused(f"{file.path} {file.fault}.")
-            if file.load:
-                result.files += _opened(file, result, 0)
-        except Refused as refusal:
-            result.refusals.append(str(refusal))
+    _collect(files, result, 0)
+    if not result.files and not result.refusals:  # then what was passed over may be the reason
+        result.refusals = result.passed_over[:3]
     return result
 
 
-def _opened(file: File, budget: Unpacked, nesting: int) -> list[File]:
+def _collect(files: Sequence[File], result: Unpacked, nesting: int) -> None:
+    for file in files:
+        if is_junk(("", *file.path.parts)) or not (file.load or file.fault):
+            continue
+        if is_archive(file.path.name):
+            try:
+                _collect(_members(file, result, nesting), result, nesting + 1)
+            except Refused as refusal:
+                result.refusals.append(str(refusal))
+        elif file.limit_mb:
+            result.files.append(file)
+        elif file.fault:
+            result.passed_over.append(f"{file.path} {file.fault}.")
+
+
+def _members(file: File, result: Unpacked, nesting: int) -> list[File]:
     name = str(file.path)
-    if not is_archive(name):
-        return [file]
     if nesting == MAX_NESTING:
         raise Refused(f"{name} is inside more than {MAX_NESTING - 1} other archives.")
-    data = file.read(MAX_UNPACKED_MB)
-    zipped = data.startswith(b"PK") or name.lower().endswith(".zip")
-    members = list_zip(io.BytesIO(data), name) if zipped else _list_tar(data, name)
-    if len(members) > MAX_ENTRIES:
-        raise Refused(f"{name} holds more than the limit of {MAX_ENTRIES:,} files.")
-    if faulty := next((member for member in members if member.fault), None):
-        raise Refused(f"{name} was not opened: {faulty.path} {faulty.fault}.")
+    # An archive inside another has to be unpacked to be listed.
+    if nesting and (file.size > result.archive_room):
+        raise Refused(f"{name} is larger than the limit of {MAX_ARCHIVE_MB} MB.")
+    result.archive_room -= file.size * bool(nesting)
+    try:
+        stream = result.streams.enter_context(file.open())
+        zipped = stream.read(2) == b"PK" or name.lower().endswith(".zip")
+        stream.seek(0)
+    except _DAMAGE:
+        raise Refused(f"{name} is damaged or needs a password.") from None
+    members = list_zip(stream, name) if zipped else _list_tar(stream, name)
+    members = [member for member in members if not is_junk(("", *member.path.parts))]
+    wanted = [m for m in members if m.limit_mb or is_archive(m.path.name)]
     # An empty entry costs something too, so that many small archives cannot add up for free.
-    size = sum(member.size + 512 for member in members)
-    if size > budget.room:
-        raise Refused(f"{name} unpacks to more than the limit of {MAX_UNPACKED_MB} MB.")
-    budget.room -= size
-    inside = [
-        replace(member, path=file.path / member.path, order=file.order)
-        for member in members
-        if member.load and member.path.parts[0] not in _NOT_OWN_WORK
-    ]
-    return [found for member in inside for found in _opened(member, budget, nesting + 1)]
+    size = sum(512 + m.size * (m.size <= m.limit_mb * MB) for m in wanted)
+    too_many = f"{name} holds more than the limit of {MAX_ENTRIES:,} files."
+    if len(wanted) > MAX_ENTRIES or size > result.room:
+        raise Refused(too_many if len(wanted) > MAX_ENTRIES else _too_much(name))
+    result.room -= size
+    result.passed_over += [too_many] * (len(members) > MAX_ENTRIES)
+    result.passed_over += [_too_much(name)] * (sum(m.size for m in members) > MAX_UNPACKED_MB * MB)
+    return [replace(m, path=file.path / m.path, order=file.order) for m in members]

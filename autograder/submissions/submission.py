@@ -3,10 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 
 from autograder.submissions.archives import File
 
 ANY_ASSIGNMENT = ""
+
+
+class IdKind(StrEnum):
+    """A folder's name or a roster's `id` is of no stated kind, and may be any."""
+
+    UNSTATED = ""
+    CANVAS = "canvas"
+    PARTICIPANT = "participant"
+    SIS = "sis"
+    LOGIN = "login"
+    EMAIL = "email"
+    GROUP = "group"
+    ANONYMOUS = "anonymous"
+
+
+Id = tuple[IdKind, str]
 
 
 @dataclass
@@ -15,7 +32,9 @@ class Upload:
 
     files: list[File] = field(default_factory=list)
     time: datetime | None = None
-    marked_late: bool = False
+    marked_late: bool | None = None
+    # The zone that the source named, where that name alone does not say which it is.
+    zone_name: str = ""
 
 
 @dataclass
@@ -23,13 +42,18 @@ class Submission:
     id: str
     name: str = ""
     uploads: dict[str, Upload] = field(default_factory=dict)
-    # Other ids and addresses of the same student, as the source and the roster give them.
-    aliases: list[str] = field(default_factory=list)
+    # All the student's ids and addresses, the source's first.
+    ids: list[Id] = field(default_factory=list)
     # `notes` are for the student too. `flags` ask the instructor to take a look.
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     # The name under which the LMS takes the feedback back.
     return_as: str = ""
+    # Whether it has been matched with a person on the roster.
+    enrolled: bool = False
+
+    def __post_init__(self) -> None:
+        self.ids = self.ids or [(IdKind.UNSTATED, self.id)]
 
     @property
     def label(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
 from autograder.submissions.archives import File
-from autograder.submissions.submission import ANY_ASSIGNMENT, Intake, Submission, Upload
+from autograder.submissions.submission import ANY_ASSIGNMENT, IdKind, Intake, Submission, Upload
 
 METADATA = "submission_metadata.yml"
 
@@ -18,11 +18,17 @@ def read_download(files: Sequence[File]) -> Intake | None:
         return None
     folders: dict[str, list[File]] = {}
     for file in files:
-        folders.setdefault(file.path.parts[0], []).append(file.below())
+        is_flat = len(file.path.parts) == 1 and file.load
+        folders.setdefault(file.path.parts[0], []).append(file if is_flat else file.below())
     del folders[METADATA]
+    tops: dict[str, list[str]] = {}
+    for top in folders:
+        tops.setdefault(_number(top), []).append(top)
     found: dict[str, Submission] = {}
     for folder, time, students in sorted(_entries(metadata), key=lambda e: e[1]):
-        upload = Upload(folders.pop(folder, []), time)
+        upload = Upload(
+            [file for top in tops.pop(_number(folder), ()) for file in folders[top]], time
+        )
         for student in students:
             student.uploads[ANY_ASSIGNMENT] = upload
             if len(students) > 1:
@@ -33,7 +39,14 @@ def read_download(files: Sequence[File]) -> Intake | None:
         if not students:
             found[folder] = Submission(folder, uploads={ANY_ASSIGNMENT: upload})
             found[folder].flags.append("The export names no submitter.")
-    return Intake("Gradescope", list(found.values()), list(folders))
+    return Intake(
+        "Gradescope", list(found.values()), [top for left in tops.values() for top in left]
+    )
+
+
+def _number(name: str) -> str:
+    """Of `submission_12`, and of `12.py` in the flat form."""
+    return name.removeprefix("submission_").partition(".")[0]
 
 
 def _entries(metadata: File) -> list[tuple[str, datetime, list[Submission]]]:
@@ -41,8 +54,9 @@ def _entries(metadata: File) -> list[tuple[str, datetime, list[Submission]]]:
     from dateutil.parser import parse
 
     def person(entry: dict[str, str]) -> Submission:
-        ids = [entry[key] for key in (":sid", ":email") if entry.get(key) not in (None, "", "~")]
-        return Submission((ids or [entry[":name"]])[0], entry.get(":name", ""), aliases=ids[1:])
+        kinds = {":sid": IdKind.UNSTATED, ":email": IdKind.EMAIL}
+        ids = [(kind, entry[k]) for k, kind in kinds.items() if entry.get(k) not in (None, "", "~")]
+        return Submission(ids[0][1] if ids else entry[":name"], entry.get(":name", ""), ids=ids)
 
     try:
         # The base loader keeps everything as text, so an id such as 007 is not read as octal.

@@ -1,8 +1,6 @@
 """Writing grades into nbgrader's gradebook, and reading what people entered there."""
 
-import copy
 import json
-import re
 import uuid
 import warnings
 from collections.abc import Collection, Iterator
@@ -11,22 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader.api import Gradebook, MissingEntry
-from nbgrader.coursedir import CourseDirectory
-from traitlets.config.loader import Config, PyFileConfigLoader
 
 from autograder.core.errors import KitError
-from autograder.core.files import decode_text, read_text, write_whole
+from autograder.core.files import read_text, write_whole
 from autograder.core.results import Status
 from autograder.gradebook.grade import Manual, StudentGrade, Written
+from autograder.gradebook.policy import PENALTY, TOTAL
 from autograder.grading.batch import Graded
+from autograder.platforms.nbgrader.config import gradebook_address
 from autograder.platforms.nbgrader.link import Link
 from autograder.platforms.nbgrader.notebooks import grade_id
-from autograder.platforms.nbgrader.release import CONFIG
+from autograder.platforms.nbgrader.page import Page
 from autograder.reports.plain import graded_text
-from autograder.submissions.answers import MAX_NOTEBOOK_MB
-from autograder.submissions.submission import Upload
+from autograder.submissions.submission import Submission, Upload
 
-_DEFAULTS = ("source", "submitted", "autograded")
+# In a shown notebook's metadata: what each answer was, and any marking that it has outdated.
+_SEEN = "seq2seq_kit_answers"
 
 
 class NbgraderBook:
@@ -36,13 +34,7 @@ class NbgraderBook:
         self._root = root
         # SQLAlchemy's remarks on nbgrader's own code read as if a grade had not been saved.
         warnings.filterwarnings("ignore", module=r"nbgrader\.api")
-        folders = _directories(root.resolve())
-        file = folders.db_url.removeprefix("sqlite:///")
-        if file != folders.db_url and not Path(file).is_file():
-            raise KitError(
-                f"{root} has no gradebook. First run there: nbgrader generate_assignment"
-            )
-        self._book = Gradebook(folders.db_url, folders.course_id or "default_course")
+        self._book = Gradebook(*gradebook_address(root.resolve()))
         self._exercises = {grade_id(e): e for names in link.assignments.values() for e in names}
         self._records: dict[str, Any] = {}
         self._questions: dict[str, dict[str, float]] = {}
@@ -73,24 +65,31 @@ class NbgraderBook:
             scores: dict[str, float | None] = dict.fromkeys(questions, 0.0)
             # nbgrader would export a grade that is absent as 0, so such a student is not entered.
             if (upload := student.uploads.get(assignment)) and not failed:
-                self._book.update_or_create_student(student.id)
+                self._book.update_or_create_student(own_id := _own_id(student))
                 stamp = {"timestamp": upload.time} if upload.time else {}
-                record = self._book.update_or_create_submission(assignment, student.id, **stamp)
-                pages = [(nb, self._merged(assignment, nb, upload)) for nb in record.notebooks]
+                record = self._book.update_or_create_submission(assignment, own_id, **stamp)
+                pages = [(nb, self._page(assignment, nb, upload)) for nb in record.notebooks]
                 self._records[assignment] = pages
-                for notebook in record.notebooks:
+                for notebook, page in pages:
                     self._read_marks(notebook, manual, scores)
+                    shown = (
+                        self._root / "autograded" / own_id / assignment / f"{notebook.name}.ipynb"
+                    )
+                    manual.flags += self._rewritten(notebook, page, shown)
             manual.written += [Written(assignment, q, questions[q], scores[q]) for q in questions]
         return manual
 
     def record(self, grade: StudentGrade) -> None:
+        for notebook, page in (pair for pages in self._records.values() for pair in pages):
+            self._write_scores(grade, notebook, page)
+        penalties = self._settle(grade) if self._records else {}
         for assignment, pages in self._records.items():
-            folder = self._root / "autograded" / grade.submission.id / assignment
+            folder = self._root / "autograded" / _own_id(grade.submission) / assignment
             for notebook, page in pages:
-                self._write_scores(grade, notebook, page)
+                page.explain(_about_the_total(grade, assignment))
                 notebook.late_submission_penalty = None
-                write_whole(folder / f"{notebook.name}.ipynb", json.dumps(page))
-            pages[0][0].late_submission_penalty = self._penalty(grade, assignment) or None
+                write_whole(folder / f"{notebook.name}.ipynb", json.dumps(page.notebook))
+            pages[0][0].late_submission_penalty = penalties[assignment] or None
             _copy_receipts(grade.submission.uploads[assignment], folder)
             for name, code in grade.code.items():
                 if grade.exercises[name].exercise.assignment == assignment:
@@ -110,97 +109,84 @@ class NbgraderBook:
                 manual.extra_credit[exercise] = mark.extra_credit
         manual.comments += [c.manual_comment for c in notebook.comments if c.manual_comment]
 
-    def _merged(self, assignment: str, notebook: Any, upload: Upload) -> Any:
-        """Our own notebook with the student's cells put in, so damaged metadata harms nothing."""
+    def _page(self, assignment: str, notebook: Any, upload: Upload) -> Page:
         path = self._root / "source" / assignment / f"{notebook.name}.ipynb"
         if path not in self._masters:
             self._masters[path] = json.loads(read_text(path))
-        page = copy.deepcopy(self._masters[path])
-        theirs = dict(_student_cells(upload, path.name))
-        marks = {mark.name: mark for mark in notebook.grades}
         released = {cell.name: cell.source for cell in notebook.notebook.source_cells}
-        for cell in page["cells"]:
-            settings = cell["metadata"].get("nbgrader", {})
-            name = settings.get("grade_id")
-            own = theirs.get(name) or theirs.get(cell.get("id"), {})
-            if own.get("cell_type") == cell["cell_type"] == "code" and not settings.get("grade"):
-                cell["outputs"] = list(_plain_outputs(own))
-            if settings.get("solution"):
-                # The master may hold a model answer, which must not reach the feedback.
-                cell["source"] = own.get("source", released.get(name, ""))
-                if name in marks:
-                    blank = cell["source"].strip() in (released.get(name, "").strip(), "")
-                    marks[name].auto_score = 0 if blank else None
-                    marks[name].needs_manual_grade = not blank and marks[name].manual_score is None
+        page = Page(self._masters[path], released, upload, path.name)
+        for mark in notebook.grades:
+            if (answer := page.answers.get(mark.name)) is not None:
+                mark.auto_score = None if answer else 0
+                mark.needs_manual_grade = bool(answer) and mark.manual_score is None
         return page
 
-    def _write_scores(self, grade: StudentGrade, notebook: Any, page: Any) -> None:
-        cells = {
-            cell["metadata"].get("nbgrader", {}).get("grade_id"): cell for cell in page["cells"]
-        }
+    def _rewritten(self, notebook: Any, page: Page, shown: Path) -> Iterator[str]:
+        """Questions whose answer is not the one that was marked, until the marking changes."""
+        earlier: dict[str, Any] = {}
+        with suppress(KitError, ValueError, LookupError):
+            earlier = json.loads(read_text(shown))["metadata"][_SEEN]
+        comments = {comment.name: comment.manual_comment for comment in notebook.comments}
+        seen = page.notebook["metadata"][_SEEN] = {}
+        for mark in (mark for mark in notebook.grades if mark.name in page.answers):
+            answer, marking = page.answers[mark.name], [mark.manual_score, comments.get(mark.name)]
+            before, outdated = earlier.get(mark.name, (answer, None))
+            stale = mark.manual_score is not None and (before != answer or outdated == marking)
+            seen[mark.name] = answer, marking if stale else None
+            if stale:
+                yield f"The answer to {mark.name} has changed since it was marked."
+
+    def _write_scores(self, grade: StudentGrade, notebook: Any, page: Page) -> None:
         for mark in notebook.grades:
             if own := grade.exercises.get(name := self._exercises.get(mark.name, "")):
                 extra = grade.manual.extra_credit.get(name, 0)
                 points = own.raw if name in grade.manual.scores else (own.points or 0) - extra
                 mark.auto_score, mark.needs_manual_grade = points, False
                 text = graded_text(own.exercise, own.result, own.notes, grade.shows_lines(name))
+                if own.override:
+                    change = f"Set to {own.override.points:g}, from {own.raw or 0:g}"
+                    text = f"{change}: {own.override.reason}\n\n{text}"
                 if name in grade.code:
                     text += f"\n\nThe code that was graded, from {own.file}:\n\n{grade.code[name]}"
-                cells[mark.name]["source"] = f"# {name}"
-                cells[mark.name]["outputs"] = [
-                    {"output_type": "stream", "name": "stdout", "text": text}
-                ]
+                output = {"output_type": "stream", "name": "stdout", "text": text}
+                page.cell(mark.name).update(source=f"# {name}", outputs=[output])
 
-    def _penalty(self, grade: StudentGrade, assignment: str) -> float:
-        """What makes nbgrader's export equal our total. An override of it lands on the last one."""
+    def _settle(self, grade: StudentGrade) -> dict[str, float]:
+        """Make nbgrader's export equal our total, and return each assignment's late penalty.
 
-        def late(name: str) -> float:
-            return grade.earned(name) * grade.lateness[name].share if name in grade.lateness else 0
+        An override moves the automatic scores, so that only lateness is called a late penalty.
+        """
+        late = {a: grade.earned(a) * grade.lateness[a].share for a in self._records}
+        *_, last = self._records
+        if PENALTY in grade.overrides:
+            late = dict.fromkeys(late, 0.0) | {last: grade.penalty}
+        gap = (grade.total or 0) - sum(map(grade.earned, late)) + sum(late.values())
+        notebooks = [notebook for pages in self._records.values() for notebook, _ in pages]
+        for mark in (mark for notebook in notebooks for mark in notebook.grades):
+            if abs(gap) > 1e-4 and mark.manual_score is None and mark.auto_score is not None:
+                score = min(max(mark.auto_score + gap, 0), mark.max_score)
+                gap, mark.auto_score = gap - (score - mark.auto_score), round(score, 4)
+        late[last] -= gap
+        return {assignment: round(penalty, 4) for assignment, penalty in late.items()}
 
-        *others, last = self._records
-        if assignment != last:
-            return round(late(assignment), 4)
-        return round(
-            sum(map(grade.earned, self._records)) - sum(map(late, others)) - (grade.total or 0), 4
+
+def _own_id(student: Submission) -> str:
+    """The name of the folder in submitted/, whatever the roster calls its owner."""
+    return student.ids[0][1]
+
+
+def _about_the_total(grade: StudentGrade, assignment: str) -> list[str]:
+    texts, late = [], grade.lateness[assignment]
+    if late.days and late.due and late.submitted:
+        texts.append(
+            f"Due {late.due:%Y-%m-%d %H:%M %Z}, and handed in {late.submitted:%Y-%m-%d %H:%M %Z}. "
+            f"That is {late.days} day{'s' * (late.days > 1)} late, which costs {late.share:.0%}."
         )
-
-
-def _directories(root: Path) -> Any:
-    config = Config()
-    if (root / CONFIG).is_file():
-        try:
-            config = PyFileConfigLoader(CONFIG, str(root)).load_config()
-        except Exception as error:
-            raise KitError(f"{root / CONFIG} does not run: {error!r}") from None
-    folders = CourseDirectory(config=config, root=str(root))
-    if any(getattr(folders, f"{name}_directory") != name for name in _DEFAULTS):
-        raise KitError(f"{root / CONFIG} renames a folder. We need: {', '.join(_DEFAULTS)}.")
-    return folders
-
-
-def _student_cells(upload: Upload, filename: str) -> Iterator[tuple[str, Any]]:
-    """Each cell under its ids. The notebook of the right name comes last, and so wins."""
-    notebooks = [file for file in upload.files if file.path.suffix == ".ipynb"]
-    for file in sorted(notebooks, key=lambda file: str(file.path) == filename):
-        with suppress(KitError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            for cell in json.loads(decode_text(file.read(MAX_NOTEBOOK_MB), filename))["cells"]:
-                cell["source"] = "".join(cell["source"])
-                for name in (cell.get("id"), cell["metadata"].get("nbgrader", {}).get("grade_id")):
-                    if isinstance(name, str):
-                        yield name, cell
-
-
-def _plain_outputs(cell: Any) -> Iterator[Any]:
-    """Text and pictures only: a student's HTML or script must not run in formgrader."""
-    with suppress(LookupError, TypeError, AttributeError):
-        for output in cell["outputs"][:50]:
-            picture = "".join(output.get("data", {}).get("image/png", "")).replace("\n", "")
-            text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-            if re.fullmatch(r"[A-Za-z0-9+/=]+", picture):
-                data = {"image/png": picture}
-                yield {"output_type": "display_data", "metadata": {}, "data": data}
-            elif text:
-                yield {"output_type": "stream", "name": "stdout", "text": text[:20_000]}
+    for name, what in ((PENALTY, "The late penalty"), (TOTAL, "The total")):
+        if override := grade.overrides.get(name):
+            moved = " The scores below were moved to match." * (name == TOTAL)
+            texts.append(f"{what} was set to {override.points:g}: {override.reason}.{moved}")
+    return texts
 
 
 def _copy_receipts(upload: Upload, folder: Path) -> None:

@@ -34,6 +34,13 @@ from selfcheck import check_cells as check, hint"""
 # It imports nothing of ours: a student's cell may have loaded the handout's copy of the package.
 _GRADE = """\
 # Your points for {name} appear here when the assignment is graded.
+if __import__("os").environ.get("NBGRADER_EXECUTION") == "validate":
+    import selfcheck
+
+    selfcheck.find_kit()
+    from autograder.api import validate
+
+    validate(selfcheck.ROOT, "{name}", in_cells={inline})
 ### BEGIN HIDDEN TESTS
 import json, os, subprocess, sys
 from builtins import float, max, min, print
@@ -102,5 +109,5 @@ def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:
         stub = re.sub(placeholder, rf"\1{BEGIN}\n\2\n\1{END}", exercise.checks.stub).rstrip()
         yield marked(new_code_cell(stub), f"answer-{name}", solution=True)
     yield marked(new_code_cell(f'check("{name}")'), f"check-{name}")
-    source = _GRADE.format(name=name, possible=float(exercise.possible))
+    source = _GRADE.format(name=name, inline=inline, possible=float(exercise.possible))
     yield marked(new_code_cell(source), grade_id(name), grade=True, points=exercise.possible)

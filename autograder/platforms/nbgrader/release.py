@@ -15,16 +15,15 @@ from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.platforms.nbgrader.config import CONFIG, load_config
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab
 
-CONFIG = "nbgrader_config.py"
 _BEGIN, _END = "# BEGIN seq2seq-kit (rewritten by `s2s release`)", "# END seq2seq-kit"
 _NEW_CONFIG = """\
 c = get_config()  # noqa: F821
 
-c.CourseDirectory.course_id = {course_id!r}
-# Set this to a folder that you and the students can write to.
+{course_id}# Set this to a folder that you and the students can write to.
 # c.Exchange.root = "/srv/nbgrader/exchange"
 """
 Files = dict[str, bytes]
@@ -94,7 +93,9 @@ def _cell_ids(notebook: str | bytes) -> set[str]:
 def _write_config(course: Course, target: Path, link: Link) -> None:
     """Whatever else is in the file stays as it is."""
     path = target / CONFIG
-    course_id = re.sub(r"[^\w-]", "_", target.resolve().name)
+    name = re.sub(r"[^\w-]", "_", target.resolve().name)
+    is_set = path.is_file() or "course_id" in load_config(target).CourseDirectory
+    course_id = "" if is_set else f"c.CourseDirectory.course_id = {name!r}\n"
     text = read_text(path) if path.is_file() else _NEW_CONFIG.format(course_id=course_id)
     answers = {a: [f"{e}/{e}.py" for e in names] for a, names in link.assignments.items() if names}
     # The first grade cell grades the whole assignment, and the others find their results stored.

@@ -1,5 +1,6 @@
 """The submissions that `nbgrader collect` leaves."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -31,14 +32,20 @@ def read_submitted(submitted: Path) -> Intake:
 
 
 def read_upload(folder: Path) -> Upload:
-    from dateutil.parser import parse
+    upload, stamp = Upload(list(list_folder(folder))), folder / "timestamp.txt"
+    if stamp.is_file() and not stamp.is_symlink():
+        with suppress(KitError, ValueError, OverflowError):  # the late policy asks for a person
+            upload.time, upload.zone_name = _time(read_text(stamp).strip())
+    return upload
 
-    stamp = folder / "timestamp.txt"
-    time: datetime | None
-    try:
-        time = None if stamp.is_symlink() else parse(read_text(stamp))
-    except (KitError, ValueError, OverflowError):
-        time = None  # the late policy asks for a person
-    if time and not time.tzinfo:
-        time = time.replace(tzinfo=UTC)
-    return Upload(list(list_folder(folder)), time)
+
+def _time(text: str) -> tuple[datetime, str]:
+    from dateutil import parser, tz
+    from nbgrader.utils import parse_utc
+
+    *when, zone = text.split(" ")
+    if len(when) == 2 and zone.isalpha() and not tz.gettz(zone):
+        return parser.parse(" ".join(when)), zone  # nbgrader would take CEST or PDT for UTC
+    if len(when) == 2 and zone[0] in "+-":  # and +0100 for 100 seconds
+        text = " ".join(when) + zone
+    return parse_utc(text).replace(tzinfo=UTC), ""

@@ -117,7 +117,24 @@ def _library_roots() -> set[Path]:
     """Python's own library and its package folders; not the checkouts that .pth files add."""
     standard = Path(os.__file__).parent
     packages = {Path(p) for p in sys.path if Path(p).name in ("site-packages", "dist-packages")}
-    return {standard, *packages, Path(sys.base_prefix, "lib"), *map(Path, _SYSTEM_LIBRARIES)}
+    return {
+        standard,
+        *packages,
+        *_link_targets(packages),
+        Path(sys.base_prefix, "lib"),
+        *map(Path, _SYSTEM_LIBRARIES),
+    }
+
+
+def _link_targets(folders: Collection[Path]) -> Iterator[Path]:
+    """Some installers link each package, or each of its files, to a store elsewhere."""
+    for folder in filter(os.path.isdir, folders):
+        for entry in filter(lambda path: not _is_course(path), folder.iterdir()):
+            real = entry.resolve()
+            if not entry.is_symlink() and (entry / "__init__.py").is_symlink():
+                real = (entry / "__init__.py").resolve().parent
+            if real.parent != folder.resolve() and real.name == entry.name != "autograder":
+                yield from filter(os.path.exists, (real, real.with_name(f"{real.name}.libs")))
 
 
 def _without_secrets(path: Path, secrets: Collection[Path], depth: int = 0) -> Iterator[Path]:

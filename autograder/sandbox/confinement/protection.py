@@ -11,8 +11,8 @@ from pathlib import Path
 
 from autograder.core.errors import KitError
 
-# Before this version, Landlock lets any file be truncated.
-MIN_LANDLOCK_ABI = 3
+# Before this version, Landlock lets any file be truncated, and only seccomp prevents it.
+TRUNCATION_ABI = 3
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ def available(secrets: Sequence[Path] = ()) -> Protection:
 
 def required(secrets: Sequence[Path], unconfined: bool) -> Protection:
     """The protection to grade real submissions with."""
-    if unconfined:
-        return UNCONFINED
     protection = available(secrets)
-    if not protection.guards_files:
+    if unconfined and protection.guards_files:
+        return UNCONFINED  # it was a choice, and not this machine's need
+    if not (unconfined or protection.guards_files):
         raise KitError(
             f"{protection.describe()}\nLearner code could read the solutions and change your "
-            "files. Grade on Linux 6.2 or later, or accept that with --unconfined."
+            "files. Grade on Linux 5.13 or later, or accept that with --unconfined."
         )
     return protection
 
@@ -70,12 +70,12 @@ def _works(attempt: Callable[[], object]) -> bool:
     return os.waitpid(pid, 0)[1] == 0
 
 
-def _try_landlock() -> bool:
+def _try_landlock(least_abi: int = 1) -> bool:
     from landlockpy import Ruleset
 
     rules = Ruleset()
     rules.restrict()
-    return rules.abi_version >= MIN_LANDLOCK_ABI
+    return rules.abi_version >= least_abi
 
 
 def _stranger_can_read(paths: Collection[str]) -> bool:
@@ -108,6 +108,8 @@ def _probe(secrets: Sequence[str]) -> Protection:
         guards.append("seccomp")
     else:
         gaps.append("Without libseccomp, the network and new processes are not fully shut off.")
+        if "landlock" in guards and not _works(lambda: _try_landlock(TRUNCATION_ABI)):
+            gaps.append("With this kernel's Landlock, learner code can also empty a file of yours.")
     return Protection(guards, gaps)
 
 

@@ -2,12 +2,13 @@
 
 import errno
 import fcntl
+import os
 import termios
 from typing import Any
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 close close_range lseek dup dup2 dup3 fsync fdatasync
-    open openat stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
     readlink readlinkat getdents getdents64 getcwd chdir fchdir umask flock ftruncate
     mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
     mmap munmap mremap mprotect madvise brk mbind get_mempolicy membarrier
@@ -35,6 +36,17 @@ def build_filter() -> Any:
     for name, commands in (("fcntl", _FCNTL), ("ioctl", _IOCTL)):
         for command in commands:
             rules.add_rule(seccomp.ALLOW, name, seccomp.Arg(1, seccomp.EQ, command))
+    # Early Landlock lets a file be truncated by opening it for reading, or for neither.
+    for name, flags in (("open", 1), ("openat", 2)):
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
+            for mask, value in (
+                (os.O_TRUNC, 0),
+                (os.O_ACCMODE, os.O_WRONLY),
+                (os.O_ACCMODE, os.O_RDWR),
+            ):
+                rules.add_rule(
+                    seccomp.ALLOW, name, seccomp.Arg(flags, seccomp.MASKED_EQ, mask, value)
+                )
     threads_only = seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
     rules.add_rule(seccomp.ALLOW, "clone", threads_only)
     # Its flags cannot be inspected. ENOSYS makes libc fall back to clone.

@@ -1,0 +1,96 @@
+"""What a student put in a notebook, as HTML in which nothing of theirs can run or load."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from html import escape, unescape
+from typing import Any
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+MAX_TEXT = 20_000
+MAX_OUTPUTS = 50
+_PICTURES = ("image/png", "image/jpeg", "image/gif")
+_LAYOUT = re.compile(
+    r"display|mathvariant|stretchy|fence|form|accent|column(align|spacing)|linethickness"
+)
+
+
+def markdown_html(source: str, attachments: Any = None) -> str:
+    """Maths becomes MathML, which a browser shows with no script and no network."""
+    return _markdown().render(source[:MAX_TEXT], {"attachments": attachments})
+
+
+def picture(bundle: Any) -> tuple[str, str] | None:
+    """The type and the base64 of the picture in an output or an attachment."""
+    with suppress(TypeError, AttributeError):
+        for kind in _PICTURES:
+            if re.fullmatch(
+                r"[A-Za-z0-9+/=]+", data := "".join(bundle.get(kind, "")).replace("\n", "")
+            ):
+                return kind, data
+    return None
+
+
+def plain_outputs(cell: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Text and pictures only."""
+    with suppress(LookupError, TypeError, AttributeError):
+        for output in cell["outputs"][:MAX_OUTPUTS]:
+            text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+            if output.get("output_type") == "error":
+                text = f"{output['ename']}: {output['evalue']}"
+            if found := picture(output.get("data")):
+                yield {"output_type": "display_data", "metadata": {}, "data": dict([found])}
+            elif text:
+                # nbconvert puts a stream's text in the page escaped.
+                yield {"output_type": "stream", "name": "stdout", "text": text[:MAX_TEXT]}
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("js-default").disable(["link", "autolink"])
+    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
+    for kind in ("math_inline", "math_inline_double", "math_block"):
+        parser.add_render_rule(kind, _maths)
+    parser.add_render_rule("image", _image)
+    return parser
+
+
+def _image(_: Any, tokens: Any, index: int, options: Any, context: Any) -> str:
+    address = unquote(tokens[index].attrGet("src") or "")
+    attachments = context["attachments"] if isinstance(context["attachments"], dict) else {}
+    inline = re.fullmatch(r"data:(image/\w+);base64,(.*)", address)
+    bundle = (
+        {inline[1]: inline[2]} if inline else attachments.get(address.removeprefix("attachment:"))
+    )
+    if found := picture(bundle):
+        return (
+            '<img alt="A pasted picture" style="max-width: 100%" src="data:{};base64,{}">'.format(
+                *found
+            )
+        )
+    return f"[a picture that is not in the notebook: {escape(address[:200])}]"
+
+
+def _maths(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+    latex, display = (
+        tokens[index].content,
+        "inline" if tokens[index].type == "math_inline" else "block",
+    )
+    try:
+        return _written(convert_to_element(latex, display=display))
+    except Exception:  # the converter has no one class for LaTeX that it cannot read
+        return f"<code>{escape(latex)}</code>"
+
+
+def _written(element: Element) -> str:
+    """The converter's own writer lets the text of \\text{...} through as markup."""
+    tag = element.tag if re.fullmatch("m[a-z]+", element.tag) else "mrow"
+    attributes = "".join(f' {k}="{escape(v)}"' for k, v in element.items() if _LAYOUT.fullmatch(k))
+    text = escape(unescape(element.text or ""))
+    return f"<{tag}{attributes}>{text}{''.join(map(_written, element))}</{tag}>"

@@ -1,0 +1,96 @@
+"""Making the zip to hand in, and checking it as the grader will find it."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from autograder.core.answer import Answer
+from autograder.core.files import write_whole
+from autograder.core.outline import Outline
+from autograder.core.public import PublicChecks
+from autograder.core.results import ExerciseResult, Status
+from autograder.core.syntax import names_bound, parse, unwritten
+from autograder.student.progress import progress_lines
+from autograder.student.selfcheck import SelfCheck
+from autograder.submissions.answers import StudentFiles, read_answer
+from autograder.submissions.archives import single_file
+
+
+def pack(root: Path, names: Sequence[str], out: Path) -> None:
+    """Zip the answers and their helper modules, warning of anything that would cost points."""
+    given = Outline.read(root).given
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            path = root / name / f"{name}.py"
+            functions = list(PublicChecks.read(path.parent).signatures)
+            others = _lookalikes(path, functions)
+            if not path.is_file():
+                path = others[0] if others else path
+                found = f" {path.name} looks like it, and is packed in its place." if others else ""
+                print(f"Warning: {name}.py is missing.{found}")
+                if not others:
+                    continue
+            answer = read_answer(path, given)
+            if unused := [p.name for p in others if p != path and p.stem not in answer.helpers]:
+                print(f"Warning: {unused[0]} is not packed; only {path.name} counts.")
+            for warning in _warnings(answer, functions):
+                print(f"Warning: {path.name} {warning}.")
+            archive.writestr(f"{name}/{name}.py", answer.source)
+            for helper, source in answer.helpers.items():
+                archive.writestr(f"{name}/{helper.replace('.', '/')}.py", source)
+        count = len(archive.namelist())
+    write_whole(out, buffer.getvalue())
+    _check_zip(root, names, out)
+    print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
+
+
+def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
+    outline, results = Outline.read(root), {}
+    files = StudentFiles(
+        [replace(single_file(archive), path=PurePosixPath("submission.zip"))],
+        outline.exercises,
+        outline.given,
+    )
+    for name in names:
+        at_home = SelfCheck(root, name)
+        found = files.find(name, at_home.checks.signatures)
+        result = ExerciseResult(Status.MISSING)
+        if found.answer:
+            result = SelfCheck(root, name, answer=found.answer).result()
+        results[name], own = (at_home.checks, result), at_home.result()
+        if own.points(at_home.checks.points) != result.points(at_home.checks.points):
+            print(f"Warning: {name} in the zip does not do as it does in your folder.")
+        elif result.criteria and result.status not in (Status.PASSED, Status.NOT_STARTED):
+            print(f"Warning: {name} does not pass all its public checks.")
+        for doubt in (*found.flags, *(flag for flag in own.flags if flag not in result.flags)):
+            print(f"Warning: {name}: {doubt}")
+    for refusal in files.refusals:
+        print(f"Warning: the grader will not read this. {refusal}")
+    print("What the grader will find in the zip, on the public checks:")
+    print(*progress_lines(results, outline.exercises, "", advise=False), sep="\n")
+
+
+def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:
+    """Other files in the folder that define one of the exercise's functions."""
+    markers = [f"def {function}(".encode() for function in functions]
+    return [
+        other
+        for other in sorted(path.parent.glob("*.[pP][yY]*"))
+        if other != path and other.is_file() and other.suffix != ".bak"
+        if any(marker in other.read_bytes().replace(b"\0", b"") for marker in markers)
+    ]
+
+
+def _warnings(answer: Answer, functions: Sequence[str]) -> list[str]:
+    try:
+        tree = parse(answer.source)
+    except SyntaxError as error:
+        return [f"is not valid Python (line {error.lineno}: {error.msg}), and would earn nothing"]
+    defined = {name for statement in tree.body for name in names_bound(statement)}
+    lost = [] if "*" in defined else [name for name in functions if name not in defined]
+    return [f"does not define {name}" for name in lost] + [
+        f"has {name} still to write" for name in unwritten(tree, functions)
+    ]
