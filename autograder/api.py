@@ -58,9 +58,8 @@ class NotPassing(AssertionError):
 
 
 def _save_cells(root: Path, exercise: str) -> bool:
-    history = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw[1:]
     functions = PublicChecks.read(root / exercise).signatures
-    if found := Notebook(current_cells(history, functions)).extract(functions):
+    if found := Notebook(current_cells(lab.cell_history(), functions)).extract(functions):
         (root / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
     return bool(found)
 

@@ -27,6 +27,8 @@ from autograder.gradebook.policy import (
 from autograder.grading.batch import ClassGrader, Engine
 from autograder.grading.store import Store, open_store
 from autograder.platforms.recognise import read_roster, read_sheet, read_source
+from autograder.reports import history
+from autograder.reports.copies import Copies
 from autograder.reports.folder import (
     earlier_students,
     keep_copy,
@@ -34,7 +36,8 @@ from autograder.reports.folder import (
     note_written,
     table_in,
 )
-from autograder.reports.gradefiles import write_grade_files
+from autograder.reports.gradefiles import student_record, write_grade_files
+from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
 from autograder.reports.summary import ClassSummary
 from autograder.submissions.submission import ANY_ASSIGNMENT
@@ -54,6 +57,7 @@ class InstructorFiles:
     overrides: Path | None = None
     sheet: Path | None = None
     column: str | None = None
+    anonymous: bool = False
 
 
 class GradingRun:
@@ -66,6 +70,7 @@ class GradingRun:
         source: Path,
         out: Path,
         files: InstructorFiles,
+        only: Sequence[str] = (),
     ) -> None:
         if out.exists() and not out.is_dir():
             raise KitError(f"{out} is a file. Name a folder with --out.")
@@ -85,16 +90,25 @@ class GradingRun:
             self._policy.read_overrides(overrides)
         self._check_times(roster if any(person.submitted for person in people) else None)
         self.sheet, self.newly_graded = None, 0
+        self.marking: Path | None = None
+        self._anonymous, self._written = files.anonymous, None
+        if self.intake.kind != "nbgrader":  # there, formgrader does the marking
+            self._written = WrittenAnswers(
+                course, only, exercises, self._students, out, self._warnings
+            )
         if files.sheet:
-            names = list(by_assignment(exercises))
+            names = [*by_assignment(exercises)] or list(only)
             self.sheet = read_sheet(files.sheet, files.column, names, self._warnings)
             self.filled_sheet = out / f"filled-{files.sheet.name}"
 
-    def finish(self, engine: Engine, gradebook: "NbgraderBook | None" = None) -> ClassSummary:
+    def finish(
+        self, engine: Engine, gradebook: "NbgraderBook | None" = None, find_copies: bool = True
+    ) -> ClassSummary:
         out, grades, terminal = self._out, [], Console(stderr=True)
         pages = Pages(
             self._course, self._exercises, self._students, out, self.intake.kind == "nbgrader"
         )
+        copies = Copies(self._exercises, out, pages.filenames)
         with open_store(out) as store:
             earlier = earlier_students(out)
             self._hold_back_overrides(store, earlier)
@@ -102,6 +116,9 @@ class GradingRun:
             with closing(engine), closing(grader.grade_all(self._students)) as stream:
                 for graded in track(stream, "Grading", len(self._students), console=terminal):
                     manual = gradebook.receive(graded) if gradebook else Manual()
+                    if self._written:
+                        manual = self._written.manual(graded.submission, self._policy)
+                    copies.export(graded)
                     grade = assess(graded, self._exercises, self._policy, manual)
                     if gradebook:
                         gradebook.record(grade)
@@ -114,10 +131,15 @@ class GradingRun:
                 content, notes = self.sheet.fill(grades)
                 write_whole(self.filled_sheet, content)
                 warnings += notes
-            summary = ClassSummary(
-                self.intake.kind, engine.description, self._exercises, grades, warnings
-            )
-            write_grade_files(summary, out)
+            has_copies = find_copies and copies.flag(grades)
+            records = {grade.submission.id: student_record(grade) for grade in grades}
+            changed = history.changes(earlier, json.loads(json.dumps(records)) if earlier else {})
+            about = self.intake.kind, engine.description, self._exercises
+            summary = ClassSummary(*about, grades, warnings, changed, has_copies)
+            write_grade_files(summary, records, out)
+            history.keep(store, changed)
+            store.note("run", {"course": str(self._course.root)})
+            self.marking = self._written.write(self._anonymous) if self._written else None
             note_written(out, store)
             pages.write_report(summary)
             pages.write_archive(grades)

@@ -30,7 +30,7 @@ class NbCourse:
             self.release(*release_options)
 
     def release(self, *options, code=0):
-        return s2s("release", self.root, *options, cwd=self.course, code=code)
+        return s2s("release", self.root, *options, cwd=self.course, env=self.environment, code=code)
 
     def nbgrader(self, *arguments, cwd=None, code=0):
         command = [sys.executable, "-m", "nbgrader", *arguments]

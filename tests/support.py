@@ -51,6 +51,11 @@ def results(out):
     return json.loads((out / "results.json").read_text())["students"]
 
 
+def doubts(student):
+    """Its flags, but for copies: most answers in these tests are made from our solutions."""
+    return [flag for flag in student["flags"] if "may be a copy" not in flag]
+
+
 def rows(path):
     with path.open(encoding="utf-8", newline="") as stream:
         return list(csv.DictReader(stream))

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.nbcourse import keep_screenshot
-from tests.support import copy_course, edit, grade, mistaken, reference, run, s2s, write
+from tests.support import copy_course, doubts, edit, grade, mistaken, reference, run, s2s, write
 
 
 def changed(name, *pairs):
@@ -63,7 +63,7 @@ def marks(root, out="out", only=CLASS):
         write(root / f"{out}-class" / student, {f"{CLASS[student][0]}.py": CLASS[student][1]})
     names = ",".join({CLASS[student][0] for student in only})
     students = grade(f"{out}-class", root / out, "--only", names, cwd=root)
-    return {k: v["exercises"][CLASS[k][0]] | {"flags": v["flags"]} for k, v in students.items()}
+    return {k: v["exercises"][CLASS[k][0]] | {"flags": doubts(v)} for k, v in students.items()}
 
 
 @pytest.fixture(scope="module")

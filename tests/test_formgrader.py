@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from nbgrader.api import Gradebook
 
 from tests.nbcourse import NbCourse, keep_screenshot
-from tests.support import ROOT, grade, linux_only, reference, run, write
+from tests.support import ROOT, doubts, grade, linux_only, reference, run, write
 
 pytestmark = linux_only
 OVERRIDES = "student,exercise,points,reason\nbo,total,7,Shared code\nann,length_norm,5,Appeal"
@@ -95,9 +95,9 @@ def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
     nb.hand_in("ann", LAB, worked_lab(nb, "The biases."))
     for student in ("ann", "bo"):
         nb.hand_in(student, "core", {"length_norm/length_norm.py": reference("length_norm")})
-    students = grade(nb.root, out)
-    assert students["010"]["flags"] == ["2 written answers still to mark."]
-    assert students["2010"]["flags"] == [f"Nothing was handed in for {LAB}."]
+    students = grade(nb.root, out, env=nb.environment)
+    assert doubts(students["010"]) == ["2 written answers still to mark."]
+    assert doubts(students["2010"]) == [f"Nothing was handed in for {LAB}."]
     with Gradebook(f"sqlite:///{nb.root / 'own.db'}", "ml") as book:
         assert sorted(student.id for student in book.students) == ["ann", "bo"]
         shown = book.find_submission_notebook(LAB, LAB, "ann")
@@ -121,7 +121,10 @@ def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
         {"overrides.csv": OVERRIDES},
     )
     for _ in range(2):
-        assert "has changed since it was marked" in grade(nb.root, out)["010"]["flags"][0]
+        assert (
+            "has changed since it was marked"
+            in grade(nb.root, out, env=nb.environment)["010"]["flags"][0]
+        )
     assert nb.exported() == {"ann": 7, "bo": 7}
     for assignment in ("core", LAB):
         nb.nbgrader("generate_feedback", assignment)

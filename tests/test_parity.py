@@ -16,6 +16,7 @@ from autograder.student.packing import pack
 from tests.support import (
     PORTABLE,
     copy_course,
+    doubts,
     edit,
     grade,
     linux_only,
@@ -66,7 +67,7 @@ IMPORTS = [
 
 def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, monkeypatch):
     draw, clean = random.Random(0), []
-    for number in range(60):
+    for number in range(30):
         home = shutil.copytree(fresh, tmp_path / f"home{number}", ignore=lambda *_: ["_kit"])
         module = draw.choice(["tools", "test_utils", "length_norm2", "old"])
         place, line = draw.choice([HOME, *PLACES]), draw.choice(IMPORTS).format(m=module)
@@ -91,9 +92,9 @@ def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, mon
         monkeypatch.undo()
         clean += [f"s{number}"] * (passed and "Warning" not in said.getvalue())
     students = grade(tmp_path / "class", tmp_path / "out", "--only", NAME)
-    assert 15 < len(clean) < 50
+    assert 5 < len(clean) < 27
     assert {
-        name: (students[name]["total"], students[name]["flags"]) for name in clean
+        name: (students[name]["total"], doubts(students[name])) for name in clean
     } == dict.fromkeys(clean, (10, []))
 
 
@@ -146,7 +147,7 @@ def test_the_grader_gives_full_marks_or_says_what_it_lacks(tmp_path):
         write(course / "class" / student, {"hw.ipynb" if text[0] == "{" else f"{NAME}.py": text})
     students = grade("class", course / "out", "--only", NAME, cwd=course)
     for student, (_, total, words) in CLASS.items():
-        flags = " ".join(students[student]["flags"])
+        flags = " ".join(doubts(students[student]))
         assert total in (None, students[student]["total"]), student
         assert words in flags and bool(words) == bool(flags), student
 

@@ -119,7 +119,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
     edit(root / "solutions" / "bleu" / "test_hidden.py", "(n, 4 * n)", "(n, typo)")
     write(root / "class" / "b", files | {"bleu.py": reference("bleu")})
     students = grade("class", out, *command[4:], cwd=root, code=1)
-    assert (students["a"]["total"], students["a"]["status"]) == (13, "stale")
+    assert (students["a"]["total"], students["a"]["status"]) == (14, "stale")
     assert "typo" in students["a"]["flags"][0]
     assert "typo" not in (out / "feedback" / "b.html").read_text()
     row = rows(out / "grades.csv")[1]

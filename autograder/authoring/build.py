@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,11 @@ def require_built(course: Course, exercises: Sequence[Exercise]) -> None:
         raise KitError(f"Out of date: {names}. Run: s2s build")
 
 
-def outline_text(course: Course, exercises: Sequence[Exercise] | None = None) -> str:
-    return json.dumps(course.outline(exercises or course.select()).as_data(), indent=2) + "\n"
+def outline_text(course: Course, handed_out: Sequence[Exercise] | None = None) -> str:
+    found = course.outline(course.select() if handed_out is None else handed_out)
+    if handed_out is not None:
+        found = replace(found, labs=course.select_labs(), assignment_of=course.assignment_of)
+    return json.dumps(found.as_data(), indent=2) + "\n"
 
 
 def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:

@@ -16,11 +16,14 @@ from autograder.authoring.record import Record
 from autograder.core import outline, public
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole, zipped
+from autograder.core.stamps import stamped
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.student import parity
+from autograder.student.updating import INCOMING
 
 _REQUIRED = ("torch", "numpy", "pytest>", "chardet")
+_SHIMS = ("selfcheck.py", "__main__.py", "conftest.py")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
 _STUDENT_SIDE = (
     "__init__.py",
@@ -42,7 +45,7 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         for path in paths
         if path.is_file()
     }
-    for shim in ("selfcheck.py", "__main__.py", "conftest.py"):
+    for shim in _SHIMS:
         own = Record.read(course).is_edited(course.root, f"assignments/{shim}")
         files[shim] = ((course.root if own else KIT_COURSE) / "assignments" / shim).read_bytes()
     files["requirements.txt"] = _requirements(course).encode()
@@ -80,10 +83,8 @@ def _requirements(course: Course) -> str:
 
 def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
     files = {f"assignments/{path}": data for path, data in student_files(course, exercises).items()}
-    for lab in course.labs_for(exercises):
-        files[f"assignments/labs/{lab}.ipynb"] = json.dumps(
-            lab_notebook(course, lab), indent=1
-        ).encode()
+    for lab in course.labs_completed_by(exercises):
+        files[f"assignments/labs/{lab}.ipynb"] = stamped(lab_notebook(course, lab))
         files["requirements-labs.txt"] = b"-r requirements.txt\njupyterlab\nmatplotlib>=3.8\n"
     for name in ("README.md", "requirements.txt"):
         files[name] = files.pop(f"assignments/{name}", b"")
@@ -104,7 +105,20 @@ def write_handout(course: Course, exercises: Sequence[Exercise], out: Path) -> P
     for name, data in files.items():
         write_whole(out / name, data)
     write_whole(archive, zipped({f"{out.name}/{name}": data for name, data in files.items()}))
+    write_whole(archive.with_stem(f"{out.name}-update"), zipped(_safe_to_unzip(files)))
     return archive
+
+
+def _safe_to_unzip(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Only the kit lands in its place. On its next run, that installs the rest as `update` does."""
+    own = ("assignments/_kit/", *(f"assignments/{shim}" for shim in _SHIMS))
+    return {
+        name
+        if name.startswith(own)
+        else name.replace("assignments/", f"assignments/{INCOMING}/", 1): data
+        for name, data in files.items()
+        if name != "README.md"
+    }
 
 
 def _replaceable(out: Path, archive: Path) -> list[Path]:

@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
+from autograder.core.files import write_whole
+from autograder.course.labs import read_lab
 from autograder.course.layout import Course
 from autograder.student.lab import ENVIRONMENT
 
@@ -16,25 +16,9 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def lab_notebook(course: Course, name: str) -> Any:
-    """A Markdown cell with `question` and `points` in its metadata gets an answer cell below."""
-    import jupytext
-    from nbformat.v4 import new_markdown_cell, new_notebook
+    from nbformat.v4 import new_notebook
 
-    path, rubric = course.lab_files(name)
-    answered, cells = re.findall(r"(?m)^## (\w+)", read_text(rubric)), []
-    for number, cell in enumerate(jupytext.reads(read_text(path), fmt="py:percent").cells):
-        question, points = cell.metadata.get("question"), cell.metadata.get("points")
-        cell.update(id=f"cell-{number}", metadata={})
-        cells.append(cell)
-        if question:
-            if question not in answered or not isinstance(points, int | float):
-                raise KitError(
-                    f"{path}: {question} needs `points`, and '## {question}' in {rubric}."
-                )
-            cell.source = f"**Question ({points:g} points).** {cell.source}"
-            cells.append(new_markdown_cell("YOUR ANSWER HERE", metadata={"points": points}))
-            cells[-1].id = f"{name}-{question}"
-    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+    return new_notebook(cells=read_lab(course, name)[0], metadata={"kernelspec": KERNEL})
 
 
 def run_lab(course: Course, name: str, answers: Path, out: Path, settings: dict[str, Any]) -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 from autograder import __version__
 
 _Add = Callable[..., None]
+_UNCONFINED = "run learner code with no protection, as macOS and Windows must"
 _VISIBILITIES = ["after_published", "after_due_date", "visible", "hidden"]
 
 
@@ -50,7 +51,16 @@ def make_parser() -> argparse.ArgumentParser:
     add("--sheet", "FILE", "a Canvas gradebook or Moodle worksheet; a filled-in copy is written")
     add("--column", "HEADING", "which column of the sheet to fill")
     add("--scheduler", "ADDRESS", "grade on this Dask cluster")
-    add("--unconfined", "", "run learner code with no protection, as macOS and Windows must")
+    add("--anonymous", "", "leave names off the pages and sheets for marking written answers")
+    add("--unconfined", "", _UNCONFINED)
+    add = command(
+        "grading", "explain 007 bleu", "Show how one student's grade came about.", "course"
+    )
+    add("student", "STUDENT", "their id")
+    add("exercise", "EXERCISE", "which exercise (default: all)", nargs="?")
+    add("--out", "DIR", "the folder that `s2s grade` wrote", default="grades")
+    add("--save", "DIR", "write a folder in which pytest runs the hidden cases on their answer")
+    add("--unconfined", "", _UNCONFINED)
     add = command("grading", "demo --only core", "Generate a small example class, and grade it.")
     add("--out", "DIR", "where to put it", default="demo")
     add = command("grading", "cell EXERCISE", "Grade one answer, for nbgrader's grade cells.", "")
@@ -58,6 +68,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     add = command("publishing", "handout --only core", "Write the students' folder, and its zip.")
     add("--out", "DIR", "the folder", default="handout")
+    add("--notebook", "", "write notebooks that work alone, as on Colab")
     add = command("publishing", "release ../cs5", "Create or update an nbgrader course.")
     add("target", "DIR", "the nbgrader course")
     add("--inline", "", "put the stubs in cells, in a notebook that works alone")

@@ -20,7 +20,7 @@ from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.cell import grade_for_cell
 from autograder.platforms.nbgrader.link import Link
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course
-from autograder.reports.terminal import print_summary
+from autograder.reports.terminal import print_summary, printable
 from autograder.sandbox.confinement.protection import available, required
 
 if TYPE_CHECKING:
@@ -34,9 +34,12 @@ def grade(options: Namespace) -> int:
         if is_nbgrader_course(options.source):
             course, exercises, gradebook = _open_nbgrader(options, stack)
         else:
-            course, exercises = selection(options)
-        run = GradingRun(course, exercises, options.source, options.out, files)
+            course = find_course(options)
+            exercises = course.select(options.only)
+        run = GradingRun(course, exercises, options.source, options.out, files, options.only)
         code = _finish(run, _engine(options, course, exercises), options.out, gradebook)
+    if run.marking:
+        print(f"To mark:      {run.marking}, which has a page for each question, and the sheets")
     if run.sheet:
         print(f"To upload:    {run.filled_sheet}, with {run.sheet.column} filled in")
     return code
@@ -78,12 +81,16 @@ def _default_jobs() -> int:
 
 
 def _finish(
-    run: GradingRun, engine: Engine, out: Path, gradebook: "NbgraderBook | None" = None
+    run: GradingRun,
+    engine: Engine,
+    out: Path,
+    gradebook: "NbgraderBook | None" = None,
+    find_copies: bool = True,
 ) -> int:
     count = len(run.intake.submissions)
     print(f"Found {count} submission{'s' * (count != 1)} ({run.intake.kind}).")
     print(engine.description, flush=True)
-    summary = run.finish(engine, gradebook)
+    summary = run.finish(engine, gradebook, find_copies)
     print(
         f"Answers run: {run.newly_graded}. Copies, and answers with a stored result, need no run."
     )
@@ -100,7 +107,21 @@ def demo(options: Namespace) -> int:
     print(f"Generated a class in {source}. One answer hangs, so a time limit will run out.")
     # The answers are the course's own code, so they may run even where nothing confines them.
     engine = LocalEngine(course, exercises, available(), [source, out], _default_jobs())
-    return _finish(GradingRun(course, exercises, source, out, InstructorFiles()), engine, out)
+    run = GradingRun(course, exercises, source, out, InstructorFiles())
+    return _finish(run, engine, out, find_copies=False)  # they are all made from our solutions
+
+
+def explain(options: Namespace) -> None:
+    from autograder.appeal import Appeal
+
+    appeal = Appeal(options.out, options.student, options.exercise, options.course)
+    if options.save:
+        appeal.require_empty(options.save)
+    for text in appeal.story(options.unconfined):
+        print(printable(text))
+    if options.save:
+        appeal.save(options.save)
+        print(f"\nIn {options.save}, `pytest` runs the hidden cases. Keep that folder to yourself.")
 
 
 def cell(options: Namespace) -> None:

@@ -21,8 +21,16 @@ def _built_selection(options: Namespace) -> tuple[Course, list[Exercise]]:
 
 
 def handout(options: Namespace) -> None:
-    archive = write_handout(*_built_selection(options), options.out)
+    course, exercises = _built_selection(options)
+    if options.notebook:
+        from autograder.authoring.notebooks import write_notebooks
+
+        names = [path.name for path in write_notebooks(course, options.only, options.out)]
+        print(f"Wrote {', '.join(names)} in {options.out}.")
+        return
+    archive = write_handout(course, exercises, options.out)
     print(f"Wrote {options.out}, and {archive.name} beside it.")
+    print(f"{archive.stem}-update.zip is the same, and safe to unzip in an earlier week's folder.")
 
 
 def release(options: Namespace) -> None:

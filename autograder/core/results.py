@@ -69,6 +69,8 @@ class ExerciseResult:
     # Real work, with a failure that nothing accounts for.
     puzzling: bool = False
     flags: list[str] = field(default_factory=list)
+    # Shared by answers that are the same apart from names, if that is unlikely by chance.
+    likeness: str = ""
 
     @property
     def mistakes(self) -> list[str]:

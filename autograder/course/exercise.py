@@ -19,7 +19,7 @@ _FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
 class Exercise:
     def __init__(self, root: Path, name: str, entry: ExerciseSettings, marking: Marking) -> None:
-        self.marking, self.costs = marking, entry.costs
+        self.marking, self.costs, self.void = marking, entry.costs, entry.void
         self.name, self.assignment, self.possible = name, entry.assignment, entry.points
         scale = entry.points / sum(entry.criteria.values())
         self.rule_points = {rule: weight * scale for rule, weight in entry.criteria.items()}

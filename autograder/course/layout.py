@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from autograder.core.errors import KitError
-from autograder.core.outline import Outline
+from autograder.core.outline import Outline, last_needs
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.settings import SETTINGS, Settings, read_toml
 
@@ -120,6 +120,16 @@ class Course:
         return {
             name: lab.needs for name, lab in self.settings.labs.items() if {*lab.needs} <= names
         }
+
+    @property
+    def assignment_of(self) -> dict[str, str]:
+        return {name: entry.assignment for name, entry in self.settings.exercises.items()}
+
+    def labs_completed_by(self, exercises: Sequence[Exercise]) -> dict[str, str]:
+        """The labs that go out with these exercises, each with the assignment that it goes with."""
+        names, homes = {exercise.name for exercise in exercises}, self.assignment_of
+        last = {lab: last_needs(needs, homes) for lab, needs in self.select_labs().items()}
+        return {lab: homes[min(own)] if own else "" for lab, own in last.items() if own <= names}
 
     def select_labs(self, names: Sequence[str] = ()) -> dict[str, list[str]]:
         """The labs that these names stand for; all if none."""

@@ -5,7 +5,7 @@ import re
 import tomllib
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -18,6 +18,7 @@ from pydantic import (
     StrictInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from autograder.core.answer import RESERVED
@@ -92,6 +93,13 @@ class ExerciseSettings(Table):
     points: Positive = 10
     criteria: dict[Annotated[str, Field(pattern=r"^[a-z]\w*$")], Positive] = Field(min_length=1)
     costs: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]] = {}
+    void: list[str] = []
+
+    @model_validator(mode="after")
+    def _voids_its_own(self) -> Self:
+        if unknown := {*self.void} - self.criteria.keys():
+            raise ValueError(f"void names {min(unknown)!r}, which is not among its criteria")
+        return self
 
 
 class LabSettings(Table):

@@ -8,6 +8,7 @@ from autograder.course.exercise import Exercise, by_assignment
 from autograder.gradebook.policy import PENALTY, TOTAL, Lateness, Override, Policy
 from autograder.grading.batch import Graded
 from autograder.grading.credit import Mark, mark
+from autograder.grading.fingerprint import answer_digest
 from autograder.submissions.submission import Submission
 
 VERY_LOW = 0.4
@@ -22,6 +23,7 @@ class Written:
     name: str
     possible: float
     points: float | None
+    comment: str = ""
 
 
 @dataclass
@@ -46,6 +48,7 @@ class ExerciseGrade:
     raw: float | None
     override: Override | None
     stale: str
+    digest: str  # of the answer, if there is one
 
     @property
     def points(self) -> float | None:
@@ -138,6 +141,10 @@ def assess(
     for exercise in exercises:
         name, result = exercise.name, graded.results[exercise.name]
         raw = None if result.status == Status.GRADER_ERROR else mark(exercise, result).points
+        if name in overrides and (raw is not None or overrides[name].by is None):
+            overrides[name] = overrides[name].applied_to(raw or 0, exercise.possible)
+        elif overrides.pop(name, None):
+            flags.append(f"The override of {name} waits for its automatic mark.")
         if name in manual.scores or name in manual.extra_credit:
             if name in overrides:
                 flags.append(f"{name} has an override and a manual grade. The manual one counts.")
@@ -151,10 +158,21 @@ def assess(
             flags.append(f"{name} has no automatic grade. {result.problem}")
         found, override = graded.found[name], overrides.get(name)
         flags += [f"{name}: {flag}" for flag in found.flags]
+        if override and override.by is None and override.points < (raw or 0):
+            flags.append(
+                f"An override holds {name} at {override.points:g}, below its automatic {raw:g}."
+            )
         if not override:
             flags += [f"{name}: {flag}" for flag in _doubts(exercise, result, raw or 0)]
         grades[name] = ExerciseGrade(
-            exercise, result, found.path, found.notes, raw, override, stale
+            exercise,
+            result,
+            found.path,
+            found.notes,
+            raw,
+            override,
+            stale,
+            answer_digest(found.answer) if found.answer else "",
         )
 
     assignments = [*by_assignment(exercises), *(q.assignment for q in manual.written)]
@@ -173,7 +191,16 @@ def assess(
         flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")
     in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}
     code = {name: found.answer.source for name, found in graded.found.items() if found.answer}
-    grade = StudentGrade(student, grades, lateness, in_force, manual, flags, code)
+    plain = {name: override for name, override in in_force.items() if name in grades}
+    grade = StudentGrade(student, grades, lateness, plain, manual, flags, code)
+    if penalty := in_force.get(PENALTY):
+        grade = replace(grade, overrides=plain | {PENALTY: penalty.applied_to(grade.penalty)})
+    if (total := in_force.get(TOTAL)) and (grade.total is not None or total.by is None):
+        if total.by is None and total.points < (grade.total or 0):
+            flags.append(f"An override holds the total at {total.points:g}, below {grade.total:g}.")
+        grade = replace(
+            grade, overrides=grade.overrides | {TOTAL: total.applied_to(grade.total or 0)}
+        )
     above = [f"The total is above the {grade.possible:g} possible."]
     return replace(grade, flags=flags + above) if (grade.total or 0) > grade.possible else grade
 

@@ -191,7 +191,7 @@ def _recency(submission: Submission) -> datetime:
 
 def _enrolled(person: Person, submissions: list[Submission]) -> Submission:
     if not submissions:
-        return Submission(person.id, person.name, ids=person.ids, enrolled=True)
+        return Submission(person.id, person.name, ids=person.ids, enrolled=True, group=person.group)
     chosen = max(submissions, key=_recency)
     others = [submission for submission in submissions if submission is not chosen]
     flags = [f"{chosen.id} counted; also this student's: {', '.join(s.id for s in others)}."]
@@ -207,4 +207,5 @@ def _enrolled(person: Person, submissions: list[Submission]) -> Submission:
         notes=list(chosen.notes),
         flags=chosen.flags + flags * bool(others),
         enrolled=True,
+        group=person.group,
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -34,8 +34,16 @@ EVERYONE, TOTAL, PENALTY = "*", "total", "penalty"
 
 @dataclass(frozen=True)
 class Override:
+    """With `by`, it is relative, and `points` is worked out from the automatic mark."""
+
     points: float
     reason: str
+    by: float | None = None
+
+    def applied_to(self, base: float, most: float = math.inf) -> "Override":
+        if self.by is None:
+            return self
+        return replace(self, points=round(min(max(base + self.by, 0), max(most, base)), 4))
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,10 @@ class Policy:
                 student = self._student(row)
                 targets = [*self._course.exercises, TOTAL, PENALTY]
                 target = _one_of(row["exercise"], targets, "exercise")
-                override = Override(read_number(row["points"]), row["reason"])
+                typed = plain_width(row["points"]).replace("\u2212", "-")
+                number = read_number(typed[1:].strip() if typed.startswith(("+", "-")) else typed)
+                by = {"+": number, "-": -number}.get(typed[0])
+                override = Override(number, row["reason"], by)
                 if not override.reason:
                     raise KitError("an override needs a reason.")
                 exercise = self._course.exercises.get(target)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from autograder.core.results import Cause, ExerciseResult
+from autograder.core.results import Cause, ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.feedback.forms import SLIPS
 from autograder.feedback.search.edits import Kind
@@ -41,6 +41,7 @@ class Mark:
     rules: float
     regained: float
     charges: list[Charge]
+    void: list[str]  # failed, and counted in `rules` all the same
 
 
 def describe(cause: Cause) -> str:
@@ -49,9 +50,13 @@ def describe(cause: Cause) -> str:
 
 def mark(exercise: Exercise, result: ExerciseResult) -> Mark:
     def worth(criteria: set[str]) -> float:
-        return round(sum(exercise.rule_points.get(name, 0) for name in criteria), 4)
+        return round(sum(exercise.rule_points.get(name, 0.0) for name in criteria), 4)
 
-    rules, regained = result.points(exercise.rule_points), {*result.regained}
+    # A voided rule is given to everyone who attempted the exercise.
+    attempted = result.status in (Status.PARTIAL, Status.FAILED, Status.BROKEN)
+    passed = {criterion.name for criterion in result.criteria if criterion.passed}
+    void = {*exercise.void} - passed if attempted else set()
+    rules, regained = worth(passed | void), {*result.regained} - void
     charges: list[Charge] = []
     for cause in sorted(result.causes, key=lambda cause: -_cost(exercise, cause)):
         # No cause costs more than the rules that it spoils, and a line is paid for once.
@@ -61,8 +66,8 @@ def mark(exercise: Exercise, result: ExerciseResult) -> Mark:
             charges.append(Charge(describe(cause), cost, cause.lines))
     points = round(rules + worth(regained) - sum(charge.cost for charge in charges), 4)
     if not charges or points <= rules:
-        return Mark(rules, rules, 0, [])
-    return Mark(min(points, exercise.possible), rules, worth(regained), charges)
+        return Mark(rules, rules, 0, [], sorted(void))
+    return Mark(min(points, exercise.possible), rules, worth(regained), charges, sorted(void))
 
 
 def _cost(exercise: Exercise, cause: Cause) -> float:

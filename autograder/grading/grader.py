@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,6 +13,7 @@ from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.grading.hidden import HiddenEvaluation
+from autograder.grading.likeness import telling_likeness
 from autograder.sandbox.confinement.protection import Protection
 from autograder.sandbox.supervisor import Supervisor
 from autograder.sandbox.workers import Workers
@@ -79,7 +81,8 @@ class Grader:
             result = self.evaluation(name, answer, explain).evaluate(locate)
             if self._closed:  # we ended its worker ourselves, which looks like a crash
                 raise KitError("The grader was stopped.")
-            return result
+            checks = self.course.exercises[name].checks
+            return replace(result, likeness=telling_likeness(checks, answer.source, result.status))
         except (KitError, OSError) as error:
             return ExerciseResult(Status.GRADER_ERROR, problem=str(error))
         except Exception as error:

@@ -18,17 +18,18 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 Cell = str | float | None
 
 
-def write_grade_files(summary: ClassSummary, out: Path) -> None:
+def write_grade_files(summary: ClassSummary, records: dict[str, Any], out: Path) -> None:
     headings = ["student", *(exercise.name for exercise in summary.exercises), *GRADE_COLUMNS]
     rows: list[list[Cell]] = [list(headings), *map(_row, summary.grades)]
     results = {
         "version": RESULTS_VERSION,
         "source": summary.kind,
         "warnings": summary.warnings,
-        "students": {grade.submission.id: _student(grade) for grade in summary.grades},
+        "students": records,
+        "changes": summary.changes,
     }
     write_whole(out / "results.json", json.dumps(results) + "\n")
-    write_whole(out / "grades.csv", _as_csv(rows))
+    write_whole(out / "grades.csv", as_csv(rows))
     write_whole(out / "grades.xlsx", _as_xlsx(rows))
 
 
@@ -52,7 +53,7 @@ def _row(grade: StudentGrade) -> list[Cell]:
     return [grade.submission.id, *points, *(rest[column] for column in GRADE_COLUMNS)]
 
 
-def _as_csv(rows: list[list[Cell]]) -> str:
+def as_csv(rows: list[list[Cell]]) -> str:
     def text(cell: Cell) -> str:
         if not isinstance(cell, str):
             return shown(cell)
@@ -86,7 +87,7 @@ def _as_xlsx(rows: list[list[Cell]]) -> bytes:
     return buffer.getvalue()
 
 
-def _student(grade: StudentGrade) -> dict[str, Any]:
+def student_record(grade: StudentGrade) -> dict[str, Any]:
     return {
         "exercises": {name: _exercise(own) for name, own in grade.exercises.items()},
         "name": grade.submission.name,
@@ -95,6 +96,10 @@ def _student(grade: StudentGrade) -> dict[str, Any]:
         "status": grade.status,
         "raw": grade.raw if grade.complete else None,
         "written": grade.written,
+        "questions": {
+            q.name: {"points": q.points, "possible": q.possible, "comment": q.comment}
+            for q in grade.manual.written
+        },
         "penalty": grade.penalty,
         "days_late": {assignment: late.days for assignment, late in grade.lateness.items()},
         "overrides": {name: vars(override) for name, override in grade.overrides.items()},
@@ -117,6 +122,7 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "criteria": {name: name in passed for name in own.exercise.rule_points},
         "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
         "file": own.file,
+        "answer": own.digest,
         "problem": own.result.problem,
         "notes": [*own.notes, *own.result.notes],
         "stale": bool(own.stale),

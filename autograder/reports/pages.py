@@ -46,11 +46,11 @@ class Pages:
         in_notebook: bool,
     ) -> None:
         self._course, self._out, self._in_notebook = course, out, in_notebook
-        self.filenames = _filenames([student.id for student in students])
+        self.filenames = filenames([student.id for student in students])
         self._design = digest(
             [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
             [(e.rule_points, e.checks.rules, e.checks.explanations) for e in exercises],
-            [(e.costs, e.checks.costs) for e in exercises],
+            [(e.costs, e.checks.costs, e.void) for e in exercises],
             [course.settings.title, course.settings.timezone, in_notebook],
         )
 
@@ -91,11 +91,14 @@ class Pages:
         os.replace(draft, self._out / "feedback.zip")
 
     def _render(self, template: str, **context: Any) -> str:
-        page = _environment().get_template(template)
-        return page.render(settings=self._course.settings, **context)
+        return render(template, settings=self._course.settings, **context)
 
 
-def _filenames(students: Sequence[str]) -> dict[str, str]:
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(**context)
+
+
+def filenames(students: Sequence[str]) -> dict[str, str]:
     """Safe on every system, and distinct even where case is ignored."""
     taken = Counter(student.casefold() for student in students)
     names = {}

@@ -25,9 +25,14 @@ def graded_text(
 
 def _arithmetic(exercise: Exercise, result: ExerciseResult) -> Iterator[str]:
     passed = {criterion.name for criterion in result.criteria if criterion.passed}
+    own = mark(exercise, result)
     for name, points in exercise.rule_points.items():
-        yield f"  {name:<16} {points * (name in passed):.3g}/{points:.3g}"
-    if (own := mark(exercise, result)).charges:
-        yield f"  +{own.regained:.3g} for {', '.join(result.regained)}, lost only to these causes:"
+        earned = points * (name in passed or name in own.void)
+        yield f"  {name:<16} {earned:.3g}/{points:.3g}" + " (voided for the class)" * (
+            name in own.void
+        )
+    if own.charges:
+        regained = ", ".join(name for name in result.regained if name not in own.void)
+        yield f"  +{own.regained:.3g} for {regained}, lost only to these causes:"
         yield from (f"  -{charge.cost:.3g} {charge.what}" for charge in own.charges)
         yield f"  = {own.points:.3g}/{exercise.possible:.3g}"

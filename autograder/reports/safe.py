@@ -1,5 +1,6 @@
 """What a student put in a notebook, as HTML in which nothing of theirs can run or load."""
 
+import base64
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -28,11 +29,10 @@ def markdown_html(source: str, attachments: Any = None) -> str:
 
 def picture(bundle: Any) -> tuple[str, str] | None:
     """The type and the base64 of the picture in an output or an attachment."""
-    with suppress(TypeError, AttributeError):
+    with suppress(TypeError, AttributeError, ValueError):
         for kind in _PICTURES:
-            if re.fullmatch(
-                r"[A-Za-z0-9+/=]+", data := "".join(bundle.get(kind, "")).replace("\n", "")
-            ):
+            if data := "".join(bundle.get(kind, "")).replace("\n", ""):
+                base64.b64decode(data, validate=True)
                 return kind, data
     return None
 

@@ -11,6 +11,7 @@ from autograder.core.errors import KitError
 from autograder.gradebook.grade import StudentGrade
 from autograder.gradebook.identity import Directory
 from autograder.gradebook.parsing import read_number
+from autograder.gradebook.policy import TOTAL
 from autograder.gradebook.roster import Person
 from autograder.gradebook.tables import MAX_PREAMBLE, CsvText, heading, read_csv, read_limited, tidy
 from autograder.reports.summary import shown
@@ -81,6 +82,12 @@ class Sheet:
                 notes.append(f"{where}: no submission is known to be that of {name}.")
             elif grade.status == "no_submission":
                 continue  # the roster has flagged them already
+            elif (
+                any(q.points is None for q in grade.manual.written) and TOTAL not in grade.overrides
+            ):
+                notes.append(
+                    f"{where}: {name} has answers still to mark, so the cell is unchanged."
+                )
             elif (total := grade.total) is None or line.present.upper() == "EX":
                 cause = "has no grade yet" if total is None else "is excused"
                 notes.append(f"{where}: {name} {cause}, so the cell is unchanged.")

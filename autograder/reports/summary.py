@@ -31,6 +31,9 @@ class ClassSummary:
     exercises: Sequence[Exercise]
     grades: Sequence[StudentGrade]
     warnings: list[str]
+    # For each student whose total is not what the last run gave: from what, to what, and why.
+    changes: dict[str, str]
+    has_copies: bool
 
     @cached_property
     def totals(self) -> list[float]:

@@ -13,9 +13,13 @@ MAX_ROWS = 40
 MAX_NOTICES = 15
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name must not be able to send commands to the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "?")
 
 
 def _table(summary: ClassSummary) -> Table:
@@ -33,19 +37,23 @@ def _table(summary: ClassSummary) -> Table:
         points = [shown(own.points) or "?" for own in grade.exercises.values()]
         points += [shown(getattr(grade, name) or None) for name in extras]
         total = f"{shown(grade.total) or '?'}/{shown(grade.possible)}"
-        table.add_row(_printable(grade.submission.label), *points, total, grade.status)
+        table.add_row(_one_line(grade.submission.label), *points, total, grade.status)
     return table
 
 
 def print_summary(summary: ClassSummary, out: Path) -> None:
     if len(summary.grades) <= MAX_ROWS:
         Console(markup=False, highlight=False, emoji=False, width=400).print(_table(summary))
+    for student, change in list(summary.changes.items())[:MAX_ROWS]:
+        print(_one_line(f"Changed: {student}: {change}"))
+    if len(summary.changes) > MAX_ROWS:
+        print(f"{len(summary.changes) - MAX_ROWS} more changes are in the class report.")
     notices = [
         *summary.warnings,
         *(f"{g.submission.label}: {' '.join(g.flags[:3])}" for g in summary.flagged),
     ]
     for notice in notices[:MAX_NOTICES]:
-        print(f"Needs a person: {_printable(notice)}")
+        print(f"Needs a person: {_one_line(notice)}")
     if notices[MAX_NOTICES:]:
         print(f"{len(notices) - MAX_NOTICES} more are at the top of the class report.")
     absent = [

@@ -1,4 +1,4 @@
-"""The student's commands: check, watch, hint, reset and pack."""
+"""The student's commands: check, watch, hint, reset, pack and update."""
 
 import argparse
 import itertools
@@ -18,6 +18,7 @@ from autograder.feedback.text import result_text
 from autograder.student.packing import pack
 from autograder.student.progress import in_notebook, pointers, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
+from autograder.student.updating import finish_unzipped_update, update
 
 POLL_SECONDS = 0.05
 
@@ -32,8 +33,7 @@ def check(root: Path, names: Sequence[str], answer: Answer | None = None) -> boo
             print(text, end="\n\n", flush=True)
     for pointer in pointers(checks.values()):
         print(pointer, end="\n\n", flush=True)
-    order = Outline.read(root).exercises
-    print(*progress_lines(results, order, shown_path(root)), sep="\n", flush=True)
+    print(*progress_lines(results, Outline.read(root), shown_path(root)), sep="\n", flush=True)
     return all(result.status == Status.PASSED for _, result in results.values())
 
 
@@ -100,11 +100,13 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
     def command(name: str, summary: str, example: str, many: bool) -> argparse.ArgumentParser:
         epilog = f"example: {program} {name} {example}"
         sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
-        meaning = "which exercises (default: all)" if many else "which exercise"
+        meaning = "exercises or assignments (default: all)" if many else "which exercise"
         sub.add_argument("exercise", nargs="*" if many else 1, help=meaning)
         return sub
 
     try:
+        for line in finish_unzipped_update(root):
+            print(line)
         outline = Outline.read(root)
         first = outline.exercises[0]
         command("check", "run the public checks without pytest", first, True)
@@ -114,8 +116,15 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
         command("reset", "bring a stub back, keeping a backup of your version", first, False)
         packing = command("pack", "make the zip to hand in", "--out week1.zip", True)
         packing.add_argument("--out", type=Path, default=Path("submission.zip"), help="the zip")
+        summary = "add a later week or a correction, keeping your work"
+        updating = commands.add_parser("update", help=summary, description=summary)
+        updating.add_argument("zip", type=Path, help="the new handout")
         options = parser.parse_args(argv)
-        names = list(dict.fromkeys(map(outline.find, options.exercise))) or outline.exercises
+        if options.command == "update":
+            print(*update(root, options.zip), sep="\n")
+            return 0
+        many = options.command in ("check", "watch", "pack")
+        names = outline.select(options.exercise) if many else [outline.find(options.exercise[0])]
         if options.command == "check":
             return 0 if check(root, names) else 1
         if options.command == "watch":

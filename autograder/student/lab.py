@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,10 +14,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from autograder.core import public
 from autograder.core.answer import Answer
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
-from autograder.core.notebook import Notebook, code_cells
+from autograder.core.notebook import Notebook, code_cells, current_cells
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
@@ -25,6 +27,8 @@ from autograder.submissions.answers import read_answer
 
 # JSON with `answers`, `out` and `settings`, by which `s2s lab` overrides the notebook's own.
 ENVIRONMENT = "S2S_LAB"
+BORROWED = "borrowed"
+UNPACKED_PREFIX = "s2s-notebook-"
 
 
 class LabBlocked(KitError):
@@ -56,22 +60,61 @@ class Lab:
             self._load(exercise, answers or root, nearby=answers is None)
 
     def _load(self, exercise: str, folder: Path, nearby: bool) -> None:
+        if not (self._root / exercise / public.FILENAME).is_file():
+            raise LabBlocked(
+                f"{exercise} is not in this folder. Add its handout: python assignments update ZIP"
+            )
+        usable = []
         for answer in self._candidates(exercise, folder, nearby):
             check = SelfCheck(self._root, exercise, answer=answer)
             if check.result().status == Status.PASSED:
-                module, self._answers[exercise] = check.loaded.module, answer
-                vars(self.yours).update({f: getattr(module, f) for f in check.checks.signatures})
-                return
-        raise LabBlocked(f"Finish {exercise} first: it does not pass its self-check yet.")
+                break
+            usable += [check] * _can_be_used(check)
+        else:
+            where = (
+                f"its cell, or {exercise}.py"
+                if _in_cells(self._root)
+                else folder / exercise / f"{exercise}.py"
+            )
+            if not usable:
+                raise LabBlocked(
+                    f"Finish {exercise} first: work in {where}. If you cannot, ask your "
+                    f"instructor for a working file, and save it as {BORROWED}/{exercise}.py here."
+                )
+            check = usable[0]
+            print(
+                f"Your {exercise} does not pass its self-check, and the lab goes on with it. "
+                "Results that depend on it may be wrong, and a cell may fail. Say so in your "
+                f"answers, or work in {where}."
+            )
+        if Path(check.answer.filename).parent.name == BORROWED:
+            print(f"Using the borrowed {exercise}. It earns no points, and is not handed in.")
+        module, self._answers[exercise] = check.loaded.module, check.answer
+        vars(self.yours).update({f: getattr(module, f) for f in check.checks.signatures})
 
     def _candidates(self, exercise: str, folder: Path, nearby: bool) -> Iterator[Answer]:
         """Under nbgrader, the answer is in another assignment's folder or notebook, next door."""
         file = f"{exercise}/{exercise}.py"
-        for path in (folder / file, *(sorted(folder.parent.glob(f"*/{file}")) if nearby else ())):
+        for path in (
+            folder / file,
+            *(
+                sorted(folder.parent.glob(f"*/{file}"))
+                if nearby and not _in_cells(self._root)
+                else ()
+            ),
+        ):
             with suppress(KitError):
                 yield read_answer(path, self._outline.given)
         functions = PublicChecks.read(self._root / exercise).signatures
-        for path in sorted(folder.parent.glob("*/*.ipynb")) if nearby else ():
+        if not nearby:
+            return
+        if found := Notebook(current_cells(cell_history(), functions)).extract(functions):
+            yield Answer("the cells of this notebook", found.source)
+        for path in (Path(f"{exercise}.py"), Path(BORROWED, f"{exercise}.py")):
+            with suppress(KitError):
+                yield Answer(str(path), read_text(path))
+        next_door = [] if _in_cells(self._root) else sorted(folder.parent.glob("*/*.ipynb"))
+        for path in (*sorted(Path().glob("*.ipynb")), *next_door):
             with suppress(KitError):
                 if found := Notebook(code_cells(read_text(path), path.name)).extract(functions):
                     yield Answer(path.name, found.source)
@@ -111,6 +154,26 @@ class Lab:
         self.out.mkdir(parents=True, exist_ok=True)
         with (self.out / "results.jsonl").open("a", encoding="utf-8") as log:
             print(json.dumps(entry | {"settings": vars(self.settings)}), file=log)
+
+
+def _can_be_used(check: SelfCheck) -> bool:
+    """Every function is written, and the file loads."""
+    result = check.result()
+    if result.status not in (Status.PARTIAL, Status.FAILED) or not all(
+        c.started for c in result.criteria
+    ):
+        return False
+    return all(hasattr(check.loaded.module, function) for function in check.checks.signatures)
+
+
+def _in_cells(root: Path) -> bool:
+    """A notebook that works alone unpacks the kit among other programs' temporary folders."""
+    return root.name.startswith(UNPACKED_PREFIX)
+
+
+def cell_history() -> list[str]:
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    return shell.history_manager.input_hist_raw[1:] if shell else []
 
 
 def open_lab(root: Path, name: str, settings: dict[str, Any]) -> Lab:

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from autograder.core.answer import Answer
 from autograder.core.files import write_whole
-from autograder.core.outline import Outline
+from autograder.core.outline import Outline, last_needs
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
+from autograder.core.stamps import is_untouched
 from autograder.core.syntax import names_bound, parse, unwritten
 from autograder.student.progress import progress_lines
 from autograder.student.selfcheck import SelfCheck
@@ -41,10 +42,24 @@ def pack(root: Path, names: Sequence[str], out: Path) -> None:
             archive.writestr(f"{name}/{name}.py", answer.source)
             for helper, source in answer.helpers.items():
                 archive.writestr(f"{name}/{helper.replace('.', '/')}.py", source)
+        for lab in _worked_labs(root, names):
+            archive.write(lab, f"labs/{lab.name}")
+            print(f"Packed your lab, {lab.name}, as it was last saved.")
         count = len(archive.namelist())
     write_whole(out, buffer.getvalue())
     _check_zip(root, names, out)
     print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
+
+
+def _worked_labs(root: Path, names: Sequence[str]) -> list[Path]:
+    """The notebooks of the labs that go with these exercises, copies included."""
+    outline, found = Outline.read(root), []
+    homes = outline.assignment_of or dict.fromkeys(outline.exercises, "")
+    for lab, needs in outline.labs.items():
+        if last_needs(needs, homes) <= {*names}:
+            paths = sorted((root / "labs").glob(f"*{lab}*.ipynb"))
+            found += [path for path in paths if not is_untouched(path.read_bytes())]
+    return list(dict.fromkeys(found))
 
 
 def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
@@ -70,7 +85,7 @@ def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
     for refusal in files.refusals:
         print(f"Warning: the grader will not read this. {refusal}")
     print("What the grader will find in the zip, on the public checks:")
-    print(*progress_lines(results, outline.exercises, "", advise=False), sep="\n")
+    print(*progress_lines(results, outline, "", advise=False), sep="\n")
 
 
 def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:

@@ -13,6 +13,7 @@ from autograder.core.results import ExerciseResult
 from autograder.feedback.text import failure_text
 from autograder.student.progress import pointers, progress_lines, shown_path
 from autograder.student.selfcheck import SelfCheck
+from autograder.student.updating import finish_unzipped_update
 
 NOT_STARTED = "not started"
 SAME_PROBLEM = "blocked"
@@ -24,12 +25,16 @@ class SelfCheckPlugin:
     def __init__(self, root: Path) -> None:
         self.root = root
         try:
+            self._news = finish_unzipped_update(root)
             self.outline = Outline.read(root)
         except KitError as error:
             raise pytest.UsageError(str(error)) from None
         self._checks: dict[str, SelfCheck] = {}
         self._results: dict[str, ExerciseResult] = {}
         self._told: set[tuple[str, str]] = set()
+
+    def pytest_report_header(self) -> list[str]:
+        return self._news
 
     @pytest.fixture
     def assert_rule_holds(self, request: pytest.FixtureRequest) -> Callable[[str], None]:
@@ -111,6 +116,6 @@ class SelfCheckPlugin:
                 terminalreporter.section("where to look")
                 terminalreporter.line(pointer)
             terminalreporter.section("your progress on the public checks")
-            for line in progress_lines(results, self.outline.exercises, shown_path(self.root)):
+            for line in progress_lines(results, self.outline, shown_path(self.root)):
                 terminalreporter.line(line)
         return outcome

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.feedback.text import pointer_text
@@ -15,11 +16,18 @@ Results = Mapping[str, tuple[PublicChecks, ExerciseResult]]
 
 
 def progress_lines(
-    results: Results, order: list[str], folder: str, advise: bool = True
+    results: Results, outline: Outline, folder: str, advise: bool = True
 ) -> Iterator[str]:
     """A row for each exercise checked, then what to do next."""
     width = max(map(len, results))
+    homes = {name: (outline.assignment_of or {}).get(name) for name in results}
     for name, (checks, result) in results.items():
+        if (
+            len({*homes.values()}) > 1
+            and name == (own := [n for n in homes if homes[n] == homes[name]])[0]
+        ):
+            done = sum(results[other][1].status == Status.PASSED for other in own)
+            yield f"-- {homes[name]}: {done} of {len(own)} done"
         passed = {c.name for c in result.criteria if c.passed}
         bar = "".join("#" if rule in passed else "." for rule in checks.rules)
         score = f"{result.points(checks.points):.3g}/{sum(checks.points.values()):.3g}"
@@ -28,7 +36,7 @@ def progress_lines(
         yield from (f"Warning: {name}: {flag}" for flag in result.flags)
     if advise and not in_notebook():
         yield ""
-        yield _next_step(results, order, folder)
+        yield _next_step(results, outline.exercises, folder)
 
 
 def pointers(checks: Iterable[SelfCheck]) -> Iterator[str]:

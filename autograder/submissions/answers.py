@@ -70,6 +70,7 @@ class StudentFiles:
         self.refusals, self._files = self._unpacked.refusals, self._unpacked.files
         self._given = given
         self._named = {id(f): exercise_named_by(f.path.name, exercises) for f in self._files}
+        self._labs: set[int] = set()
         self._texts: dict[int, str | None] = {}
         self._notebooks: dict[int, Notebook | None] = {}
 
@@ -82,6 +83,13 @@ class StudentFiles:
         read = [(f, *got) for kind, f in candidates if (got := self._source(kind, f, functions))]
         if not read:
             return Found(refused=bool(self.refusals))
+        # A lab may hold pasted copies, which count only if there is nothing else.
+        worked_elsewhere = (
+            any(id(f) not in self._labs and _has_work(s, functions) for f, s, _ in read)
+            if self._labs
+            else False
+        )
+        read = [entry for entry in read if not (worked_elsewhere and id(entry[0]) in self._labs)]
         worked = [entry for entry in read if len(read) == 1 or _has_work(entry[1], functions)]
         file, source, notes = (worked or read)[0]
         helpers = self.helpers(file, source)
@@ -122,6 +130,7 @@ class StudentFiles:
                 if sum(map(len, cells)) > MAX_MODULE_MB * 2**20:
                     raise KitError(f"{file.path} has more than {MAX_MODULE_MB} MB of code.")
                 self._notebooks[id(file)] = Notebook(cells)
+                self._labs |= {id(file) for cell in cells if "open_lab(" in cell}
             except KitError as error:
                 self.refusals.append(str(error))
         notebook = self._notebooks[id(file)]

@@ -33,7 +33,16 @@ MODULE = re.compile(r"(?i)(.+?)(\.py)+(\.txt)?")
 NOTEBOOK = re.compile(r"(?i).+\.ipynb(\.txt|\.json)?")
 
 _JUNK = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".git", ".DS_Store", "Thumbs.db"}
-_NOT_OWN_WORK = {".venv", "venv", "site-packages", "node_modules", ".pytest_cache", "_kit"}
+_NOT_OWN_WORK = {
+    ".venv",
+    "venv",
+    "site-packages",
+    "node_modules",
+    ".pytest_cache",
+    "_kit",
+    "_incoming",
+    "borrowed",
+}
 _DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, zlib.error, gzip.BadGzipFile, EOFError, RuntimeError,
     ValueError, OverflowError, lzma.LZMAError,

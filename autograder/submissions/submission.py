@@ -51,6 +51,7 @@ class Submission:
     return_as: str = ""
     # Whether it has been matched with a person on the roster.
     enrolled: bool = False
+    group: str = ""
 
     def __post_init__(self) -> None:
         self.ids = self.ids or [(IdKind.UNSTATED, self.id)]

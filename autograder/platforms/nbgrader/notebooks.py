@@ -1,6 +1,5 @@
 """An assignment's notebook, as nbgrader wants it in `source/`."""
 
-import base64
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.labs import KERNEL, lab_notebook
-from autograder.core.files import read_text, zipped
+from autograder.authoring.notebooks import INTRO, problem_cell, unpacking_cell
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import BEGIN, END
@@ -18,19 +17,6 @@ _FILES_INTRO = """\
 Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
 answer there, save it, and run the self-check cell. For a hint, run `hint("{first}", 1)`,
 then 2 and 3. Hand in the whole folder: it is those files that are graded."""
-_INLINE_INTRO = """\
-Run the next cell first. Write each answer in its cell, run that cell, and then run the self-check
-below it. For a hint, run `hint("{first}", 1)`, then 2 and 3. Hand in this notebook. Only imports,
-definitions and constants are graded, and the last definition of a name wins."""
-_UNPACK = """\
-# Unpacks the given code and the public checks, so that this notebook works alone.
-import base64, io, sys, tempfile, zipfile
-
-_folder = tempfile.mkdtemp(prefix="s2s-notebook-")
-_kit = "{kit}"
-zipfile.ZipFile(io.BytesIO(base64.b64decode(_kit))).extractall(_folder)
-sys.path.insert(0, _folder)
-from selfcheck import check_cells as check, hint"""
 # It imports nothing of ours: a student's cell may have loaded the handout's copy of the package.
 _GRADE = """\
 # Your points for {name} appear here when the assignment is graded.
@@ -77,11 +63,12 @@ def assignment_notebook(
     title: str, exercises: Sequence[Exercise], inline_kit: dict[str, bytes] | None
 ) -> NotebookNode:
     """With `inline_kit`, the answers go in cells and those files travel inside the notebook."""
-    intro = (_INLINE_INTRO if inline_kit else _FILES_INTRO).format(first=exercises[0].name)
-    setup = new_code_cell("from selfcheck import check, hint")
-    if inline_kit:
-        setup = new_code_cell(_UNPACK.format(kit=base64.b64encode(zipped(inline_kit)).decode()))
-        setup.metadata.update(jupyter={"source_hidden": True}, cellView="form")
+    intro = (INTRO if inline_kit else _FILES_INTRO).format(first=exercises[0].name)
+    setup = (
+        unpacking_cell(inline_kit)
+        if inline_kit
+        else new_code_cell("from selfcheck import check, hint")
+    )
     cells = [marked(new_markdown_cell(f"# {title}\n\n{intro}"), "intro"), marked(setup, "setup")]
     cells += [cell for exercise in exercises for cell in _cells(exercise, bool(inline_kit))]
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
@@ -99,10 +86,8 @@ def marked_lab(course: Course, name: str) -> NotebookNode:
 
 def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:
     name = exercise.name
-    page = re.sub(r"(?m)^(#+ )(?=\S)", r"#\1", read_text(exercise.page))
-    link = f"[{name}.py]({name}/{name}.py)"
-    page = page.replace(f"`{name}.py`", "the cell below" if inline else link)
-    yield marked(new_markdown_cell(page), f"problem-{name}")
+    where = "the cell below" if inline else f"[{name}.py]({name}/{name}.py)"
+    yield marked(problem_cell(exercise, where), f"problem-{name}")
     if inline:
         # nbgrader turns each marked region back into the stub's two lines.
         placeholder = r"(?m)^( +)# YOUR CODE HERE\n( +raise NotImplementedError\(\))$"

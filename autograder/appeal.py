@@ -1,0 +1,191 @@
+"""`s2s explain`: all that lies behind one student's grade, for the instructor's eyes."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from autograder.authoring.handout import handout_files
+from autograder.core import public
+from autograder.core.answer import Answer
+from autograder.core.cases import Observation, Outcome, Trial
+from autograder.core.compare import first_difference
+from autograder.core.errors import KitError
+from autograder.core.files import write_whole
+from autograder.core.source import as_source
+from autograder.course.layout import Course
+from autograder.feedback.recognition import explanation
+from autograder.gradebook.identity import Directory
+from autograder.grading.fingerprint import answer_digest
+from autograder.grading.grader import Grader
+from autograder.grading.store import open_store
+from autograder.reports.copies import Copies, exported_answer
+from autograder.reports.folder import earlier_students
+from autograder.reports.history import history_of
+from autograder.reports.pages import filenames
+from autograder.reports.summary import shown
+from autograder.sandbox.confinement.protection import required
+from autograder.submissions.submission import Submission
+
+
+class Appeal:
+    def __init__(self, out: Path, typed: str, exercise: str | None, course: Path | None) -> None:
+        if not (students := earlier_students(out)):
+            raise KitError(
+                f"{out} has no results. Name the folder that `s2s grade` wrote, with --out."
+            )
+        named = [
+            k for k, record in students.items() if record["name"].casefold() == typed.casefold()
+        ]
+        found = Directory([Submission(student) for student in students]).find(typed)
+        if not (student := found or (named[0] if len(named) == 1 else "")):
+            raise KitError(f"Nobody in {out} has the id {typed!r}.")
+        self._out, self._student, self._record = out, student, students[student]
+        if exercise and exercise not in self._record["exercises"]:
+            raise KitError(
+                f"{out} has no {exercise!r}. It has: {', '.join(self._record['exercises'])}."
+            )
+        with open_store(out) as store:
+            self._history = history_of(store, student)
+            noted = Path(store.notes("run").get("course", "."))
+        self._course = Course.find(Path(course or (noted if noted.is_dir() else ".")))
+        self._names = [exercise] if exercise else list(self._record["exercises"])
+        exports = Copies([], out, filenames(list(students)))
+        self._answers: dict[str, Answer] = {}
+        for name in (name for name in self._names if self._record["exercises"][name]["file"]):
+            folder = exports.folder(name, student)
+            answer = exported_answer(folder, name) if folder.is_dir() else None
+            if not answer or answer_digest(answer) != self._record["exercises"][name].get("answer"):
+                raise KitError(
+                    f"{folder} does not hold the answer that counted. Run `s2s grade` again."
+                )
+            self._answers[name] = answer
+
+    def story(self, unconfined: bool) -> Iterator[str]:
+        record = self._record
+        yield f"{self._student} {record['name']}".strip()
+        yield from (*record["notes"], *(f"Needs a person: {flag}" for flag in record["flags"]))
+        failing = self._failing(unconfined)
+        for name in self._names:
+            yield from self._exercise(name, record["exercises"][name], failing.get(name))
+        yield "\n== The total"
+        for name, own in record["exercises"].items():
+            yield _row(name, own["points"], own["possible"])
+        for name, own in record.get("questions", {}).items():
+            yield f"{_row(name, own['points'], own['possible'])}  {own['comment']}"
+        late = ", ".join(
+            f"{name}: {days} days" for name, days in record["days_late"].items() if days
+        )
+        if record["penalty"] or late:
+            yield f"  {'late penalty':<24}{shown(-record['penalty']):>7}  {late}"
+        for name, override in record["overrides"].items():
+            yield f"  An override sets {name} to {shown(override['points'])}: {override['reason']}"
+        yield _row("total", record["total"], record["possible"])
+        yield from ["\n== Earlier changes", *self._history] if self._history else ()
+
+    def _failing(self, unconfined: bool) -> dict[str, list[Trial]]:
+        wrong = [
+            n
+            for n in self._answers
+            if self._record["exercises"][n]["status"] in ("partial", "failed")
+        ]
+        if not wrong:
+            return {}
+        protection = required([self._course.solutions, self._out], unconfined)
+        found = {}
+        with Grader(self._course, self._course.select(wrong), protection, [self._out]) as grader:
+            for name in wrong:
+                evaluation = grader.evaluation(name, self._answers[name])
+                trials = evaluation.trials(grader.key(name).hidden, evaluation.checks.rules)
+                found[name] = [trial for trial in trials if trial.failed]
+        return found
+
+    def _exercise(
+        self, name: str, own: dict[str, Any], failing: list[Trial] | None
+    ) -> Iterator[str]:
+        yield f"\n== {name}: {own['status'].replace('_', ' ')}"
+        yield from filter(None, [own["problem"], *own["notes"]])
+        if name not in self._answers:
+            return
+        yield f"The file that counted: {own['file']}"
+        checks = self._course.select([name])[0].checks
+        for number, line in enumerate(self._answers[name].source.rstrip().split("\n"), 1):
+            yield f"{'>' if number in own['lines'] else ' '}{number:>4}  {line}"
+        for trial in failing or ():
+            yield from _case(trial, checks.signatures[trial.case.function])
+        lost = {rule for rule, passed in own["criteria"].items() if not passed}
+        if failing is not None and not lost <= {trial.case.criterion for trial in failing}:
+            yield "\nA lost rule has no failing case now. The checks may have changed: grade again."
+        for cause in own["causes"]:
+            where = "".join(f", line {line}" for line in cause["lines"])
+            what = cause["name"] or "an edit repairs it"
+            yield f"\nCause{where}: {what}. {explanation(checks, cause['name'])}"
+            yield from [textwrap.indent(cause["change"], "    ")] if cause["change"] else ()
+        if sums := own["arithmetic"]:
+            void = "".join(f", with {rule} voided" for rule in sums["void"])
+            failed = ", ".join(sorted(lost)) or "none"
+            yield f"\nRules: {shown(sums['rules'])}{void}. Failed: {failed}."
+            yield from [f"  +{shown(sums['regained'])} given back"] if sums["charges"] else ()
+            yield from (
+                f"  -{shown(charge['cost'])} {charge['what']}" for charge in sums["charges"]
+            )
+            yield f"  = {shown(sums['points'])} of {shown(own['possible'])}"
+
+    def require_empty(self, folder: Path) -> None:
+        if folder.is_file() or any(folder.glob("*")):
+            raise KitError(f"{folder} is not empty. Name a new folder with --save.")
+        if not self._answers:
+            raise KitError(f"{self._student} has no answer to reproduce.")
+
+    def save(self, folder: Path) -> None:
+        """A handout with the student's answers, whose checks are the hidden cases."""
+        from autograder.checks.plan import Planner
+
+        exercises = self._course.select(list(self._answers))
+        files = {
+            k: v for k, v in handout_files(self._course, exercises).items() if "/labs/" not in k
+        }
+        for exercise in exercises:
+            planner, answer = Planner(self._course, exercise), self._answers[exercise.name]
+            plan = planner.plan(f"hidden/{self._course.settings.seed}", public=False)
+            checks = replace(
+                exercise.checks,
+                cases=plan.cases,
+                expected=plan.expected,
+                symptoms=planner.symptoms(plan),
+            )
+            texts = {
+                f"{helper.replace('.', '/')}.py": text for helper, text in answer.helpers.items()
+            }
+            texts |= {
+                answer.filename: answer.source,
+                public.FILENAME: public.as_json_lines(checks.as_data()),
+            }
+            files |= {
+                f"assignments/{exercise.name}/{k}": text.encode() for k, text in texts.items()
+            }
+        for name, data in files.items():
+            write_whole(folder / name, data)
+
+
+def _row(label: str, points: float | None, possible: float) -> str:
+    return f"  {label:<24}{shown(points) or '?':>7} of {shown(possible)}"
+
+
+def _case(trial: Trial, names: list[str]) -> Iterator[str]:
+    case, got = trial.case, trial.got
+    watching = f", watching {case.watch}" if case.watch else ""
+    call = f"{case.function}({', '.join(names[: len(case.args)])})"
+    yield f"\nFailing hidden case of {case.criterion}: {call}{watching}"
+    lines = [f"{name} = {as_source(value)}" for name, value in zip(names, case.args, strict=False)]
+    lines += [f"expected: {_outcome(trial.expected)}", f"got:      {_outcome(got)}", got.traceback]
+    if got.outcome == trial.expected.outcome == Outcome.RETURNED:
+        lines.append(first_difference(got.value, trial.expected.value) or "")
+    yield textwrap.indent("\n".join(filter(None, lines)), "    ")
+
+
+def _outcome(seen: Observation) -> str:
+    if seen.outcome == Outcome.RETURNED:
+        return as_source(seen.value, digits=7)
+    return str(seen.value) if seen.outcome == Outcome.BROKE_RULE else seen.describe()

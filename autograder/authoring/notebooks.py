@@ -1,0 +1,100 @@
+"""Notebooks that work alone, as on Colab: one for each assignment, and one for each lab."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from autograder.authoring.handout import student_files
+from autograder.authoring.kit import kit_requirements
+from autograder.authoring.labs import KERNEL, lab_notebook
+from autograder.authoring.leaks import require_no_leak
+from autograder.core.errors import KitError
+from autograder.core.files import read_text, write_whole, zipped
+from autograder.core.stamps import is_untouched, stamped
+from autograder.course.exercise import Exercise, by_assignment
+from autograder.course.layout import LAB_PREFIX, Course
+from autograder.student.lab import UNPACKED_PREFIX
+
+INTRO = """\
+Run the next cell first. Write each answer in its cell, run that cell, and then run the self-check
+below it. For a hint, run `hint("{first}", 1)`, then 2 and 3. Hand in this notebook. Only imports,
+definitions and constants are graded, and the last definition of a name wins."""
+_UNPACK = """\
+# Unpacks the given code and the public checks, so that this notebook works alone.
+import base64, importlib.util, io, subprocess, sys, tempfile, zipfile
+
+_folder = tempfile.mkdtemp(prefix="{prefix}")
+_kit = "{kit}"
+zipfile.ZipFile(io.BytesIO(base64.b64decode(_kit))).extractall(_folder)
+sys.path.insert(0, _folder)
+_chardet = importlib.util.find_spec("chardet")
+if not (_chardet and hasattr(__import__("chardet"), "EncodingEra")):  # Colab's may be too old
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "{chardet}"], check=True)
+    [sys.modules.pop(_name) for _name in list(sys.modules) if _name.startswith("chardet")]
+from selfcheck import check_cells as check, hint"""
+_LAB_INTRO = """\
+Run the next cell first. This lab uses your answers to {needs}. Upload your finished notebooks
+beside this one, or paste each answer into the cell after next and run it. Hand in this notebook."""
+
+
+def unpacking_cell(files: dict[str, bytes]) -> Any:
+    kit = base64.b64encode(
+        zipped({k: v for k, v in files.items() if not k.endswith(".png")})
+    ).decode()
+    [chardet] = kit_requirements(["chardet"])
+    cell = new_code_cell(_UNPACK.format(kit=kit, prefix=UNPACKED_PREFIX, chardet=chardet))
+    cell.metadata.update(jupyter={"source_hidden": True}, cellView="form")
+    return cell
+
+
+def problem_cell(exercise: Exercise, where: str) -> Any:
+    """`where` is what the page should call the answer's file."""
+    page = re.sub(r"(?m)^(#+ )(?=\S)", r"#\1", read_text(exercise.page))
+    return new_markdown_cell(page.replace(f"`{exercise.name}.py`", where))
+
+
+def write_notebooks(course: Course, only: Sequence[str], out: Path) -> list[Path]:
+    exercises = course.select(only)
+    planned = {
+        name: _assignment(course, name, own) for name, own in by_assignment(exercises).items()
+    }
+    for lab in {**course.labs_completed_by(exercises), **course.select_labs(only)}:
+        planned[LAB_PREFIX + lab] = _lab(course, lab)
+    files = {}
+    for name, cells in planned.items():
+        notebook = new_notebook(cells=list(cells), metadata={"kernelspec": KERNEL})
+        files[out / f"{name}.ipynb"] = stamped(notebook)
+    require_no_leak(course, {str(path): data for path, data in files.items()})
+    for path in files:
+        if path.exists() and not is_untouched(path.read_bytes()):
+            raise KitError(f"{path} would be lost. Move it, or name a new folder with --out.")
+    for path, data in files.items():
+        write_whole(path, data)
+    return list(files)
+
+
+def _carrying(course: Course, exercises: Sequence[Exercise]) -> Any:
+    require_no_leak(course, files := student_files(course, exercises))
+    return unpacking_cell(files)
+
+
+def _assignment(course: Course, name: str, exercises: Sequence[Exercise]) -> Iterator[Any]:
+    intro = INTRO.format(first=exercises[0].name)
+    yield new_markdown_cell(f"# {course.settings.title}: {name}\n\n{intro}")
+    yield _carrying(course, exercises)
+    for exercise in exercises:
+        yield problem_cell(exercise, "the cell below")
+        yield new_code_cell(exercise.checks.stub.rstrip())
+        yield new_code_cell(f'check("{exercise.name}")')
+
+
+def _lab(course: Course, name: str) -> Iterator[Any]:
+    needs = course.select_labs()[name]
+    title, *rest = lab_notebook(course, name).cells
+    yield from (title, new_markdown_cell(_LAB_INTRO.format(needs=", ".join(needs))))
+    yield _carrying(course, course.select(needs) if needs else [])
+    yield from (new_code_cell("# Paste your answers here, unless you have uploaded them."), *rest)

@@ -1,0 +1,47 @@
+"""A lab's cells and its written questions."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.course.layout import Course
+
+BLANK = "YOUR ANSWER HERE"
+
+
+@dataclass(frozen=True)
+class Question:
+    """`name` is `<lab>-<question>`, which is also the id of its answer cell."""
+
+    lab: str
+    name: str
+    points: float
+    text: str
+    rubric: str
+
+
+def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
+    """A Markdown cell with `question` and `points` in its metadata gets an answer cell below."""
+    import jupytext
+    from nbformat.v4 import new_markdown_cell
+
+    path, rubric = course.lab_files(name)
+    answers = dict(re.findall(r"(?ms)^## (\w+)(.*?)(?=^## |\Z)", read_text(rubric)))
+    cells, questions = [], []
+    for number, cell in enumerate(jupytext.reads(read_text(path), fmt="py:percent").cells):
+        question, points = cell.metadata.get("question"), cell.metadata.get("points")
+        cell.update(id=f"cell-{number}", metadata={})
+        cells.append(cell)
+        if not question:
+            continue
+        if question not in answers or not isinstance(points, int | float):
+            raise KitError(f"{path}: {question} needs `points`, and '## {question}' in {rubric}.")
+        cell.source = f"**Question ({points:g} point{'s' * (points != 1)}).** {cell.source}"
+        questions.append(
+            Question(name, f"{name}-{question}", points, cell.source, answers[question].strip())
+        )
+        cells.append(new_markdown_cell(BLANK, metadata={"points": points}))
+        cells[-1].id = questions[-1].name
+    return cells, questions

@@ -1,0 +1,123 @@
+"""Answers that match one another or our solutions, and every answer as a file for other tools."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.core.answer import Answer
+from autograder.core.files import read_text, write_whole
+from autograder.core.results import Status
+from autograder.course.exercise import Exercise
+from autograder.course.markers import BEGIN, END
+from autograder.gradebook.grade import StudentGrade
+from autograder.grading.batch import Graded
+from autograder.grading.likeness import telling_likeness
+from autograder.reports.pages import render
+
+FOLDER = "answers"
+PAGE = "copies.html"
+MAX_SHOWN = 4
+
+
+def exported_answer(folder: Path, exercise: str) -> Answer:
+    main = folder / f"{exercise}.py"
+    helpers = {path.stem: _exact(path) for path in (folder / "helpers").glob("*.py")}
+    return Answer(main.name, _exact(main), helpers)
+
+
+def _exact(path: Path) -> str:
+    return path.read_bytes().decode()  # we wrote it
+
+
+@dataclass
+class Match:
+    exercise: Exercise
+    ours: Path | None
+    students: list[StudentGrade] = field(default_factory=list)
+
+
+class Copies:
+    """Answers go to `answers/<exercise>/<student>/`, and stubs to `answers/_base/<exercise>/`."""
+
+    def __init__(self, exercises: Sequence[Exercise], out: Path, pages: Mapping[str, str]) -> None:
+        self._exercises, self._out = exercises, out
+        self._names = {student: name.removesuffix(".html") for student, name in pages.items()}
+        self._with_markers: set[tuple[str, str]] = set()
+
+    def folder(self, exercise: str, student: str) -> Path:
+        return self._out / FOLDER / exercise / self._names[student]
+
+    def export(self, graded: Graded) -> None:
+        for name, found in graded.found.items():
+            folder, answer = self.folder(name, graded.submission.id), found.answer
+            files = {folder / f"{name}.py": answer.source} if answer else {}
+            for helper, source in answer.helpers.items() if answer else ():
+                files[folder / "helpers" / f"{helper}.py"] = source
+            if answer and BEGIN in answer.source and END in answer.source:
+                self._with_markers.add((name, graded.submission.id))
+            if folder.is_dir():
+                if {p: p.read_bytes() for p in folder.rglob("*.py")} == {
+                    p: s.encode(errors="replace") for p, s in files.items()
+                }:
+                    continue
+                shutil.rmtree(folder)
+            for path, source in files.items():
+                write_whole(path, source)
+
+    def flag(self, grades: Sequence[StudentGrade]) -> bool:
+        """Whether there is any match. No mark is changed."""
+        matches = [
+            match for exercise in self._exercises for match in self._matches(exercise, grades)
+        ]
+        for match in matches:
+            ids = [grade.submission.id for grade in match.students]
+            for grade in match.students:
+                grade.flags.append(_flag(match, grade, ids))
+        if not matches:
+            (self._out / PAGE).unlink(missing_ok=True)
+            return False
+        page = render(PAGE, matches=[(match, self._columns(match)) for match in matches])
+        write_whole(self._out / PAGE, "<!doctype html>\n" + page)
+        return True
+
+    def _matches(self, exercise: Exercise, grades: Sequence[StudentGrade]) -> list[Match]:
+        name, checks = exercise.name, exercise.checks
+        write_whole(self._out / FOLDER / "_base" / name / f"{name}.py", checks.stub)
+        solutions = {path: read_text(path) for path in (*exercise.alternatives, exercise.reference)}
+        ours = {
+            telling_likeness(checks, text, Status.PASSED): path for path, text in solutions.items()
+        }
+        groups: dict[str, Match] = {}
+        for grade in grades:
+            key = grade.exercises[name].result.likeness
+            source = ours.get(key) if key else None
+            if not source and (name, grade.submission.id) in self._with_markers:
+                key, source = "markers", exercise.reference  # no handout has them
+            if key:
+                groups.setdefault(key, Match(exercise, source)).students.append(grade)
+        return [m for m in groups.values() if m.ours or len({_team(g) for g in m.students}) > 1]
+
+    def _columns(self, match: Match) -> list[tuple[str, str]]:
+        name = match.exercise.name
+        columns = [(f"Our {match.ours.name}", read_text(match.ours))] if match.ours else []
+        for grade in match.students[: MAX_SHOWN - len(columns)]:
+            path = self.folder(name, grade.submission.id) / f"{name}.py"
+            columns.append((grade.submission.label, read_text(path) if path.is_file() else ""))
+        return columns
+
+
+def _team(grade: StudentGrade) -> object:
+    """Those who handed in together are no copies of one another."""
+    student = grade.submission
+    return student.group or tuple(id(upload.files) for upload in student.uploads.values())
+
+
+def _flag(match: Match, grade: StudentGrade, ids: list[str]) -> str:
+    name = match.exercise.name
+    if match.ours:
+        return f"{name} may be a copy of our own solution, {match.ours.name}. See {PAGE}."
+    others = [other for other in ids[:6] if other != grade.submission.id][:5]
+    who = ", ".join(others) + (f" and {len(ids) - 6} more" if ids[6:] else "")
+    wrong = "" if grade.exercises[name].result.status == Status.PASSED else "wrong "
+    return f"{name} may be a copy: it is the same {wrong}code as that of {who}. See {PAGE}."

@@ -1,0 +1,73 @@
+"""What has changed between two runs, from their records in results.json."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from autograder.grading.store import Store
+from autograder.reports.summary import shown
+
+Record = dict[str, Any]
+_TOPIC = "history"
+
+
+def changes(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:
+    return {
+        student: " ".join(
+            [f"{_from_to(before['total'], record['total'])}.", *_reasons(before, record)]
+        )
+        for student, record in now.items()
+        if (before := earlier.get(student)) and before["total"] != record["total"]
+    }
+
+
+def keep(store: Store, changed: dict[str, str]) -> None:
+    if changed:
+        store.note(_TOPIC, {datetime.now(UTC).isoformat(): changed})
+
+
+def history_of(store: Store, student: str) -> list[str]:
+    runs = store.notes(_TOPIC).items()
+    return [
+        f"{when[:16].replace('T', ' ')} UTC: {run[student]}" for when, run in runs if student in run
+    ]
+
+
+def _from_to(old: float | None, new: float | None) -> str:
+    return f"from {shown(old) or 'no mark'} to {shown(new) or 'no mark'}"
+
+
+def _reasons(before: Record, now: Record) -> Iterator[str]:
+    if before["exercises"].keys() != now["exercises"].keys():
+        yield "Other exercises were graded."
+    for name, new in now["exercises"].items():
+        if (old := before["exercises"].get(name)) and old["raw"] != new["raw"]:
+            yield f"{name} went {_from_to(old['raw'], new['raw'])}: {_why(old, new)}."
+    for name in dict.fromkeys([*before["overrides"], *now["overrides"]]):
+        old, new = (record["overrides"].get(name, {}) for record in (before, now))
+        if not new:
+            yield f"The override of {name} is gone."
+        elif old.get("points") != new["points"]:
+            yield f"An override sets {name} to {shown(new['points'])}: {new['reason'].rstrip('.')}."
+    for key, what in (("written", "The written marks"), ("penalty", "The late penalty")):
+        if before[key] != now[key]:
+            yield f"{what} went {_from_to(before[key], now[key])}."
+
+
+def _why(old: Record, new: Record) -> str:
+    if "answer" not in old:  # from release 1.0.0
+        return "the answer, the checks or the kit changed"
+    if old["answer"] != new["answer"]:
+        return "the answer changed"
+    if None in (old["raw"], new["raw"]):
+        return "the grader failed in one of the runs"
+    if old["arithmetic"]["void"] != new["arithmetic"]["void"]:
+        return "the voided criteria changed"
+    if (old["criteria"], old["causes"]) != (new["criteria"], new["causes"]):
+        return "the checks, the kit or the installed packages changed"
+    same_rules = old["arithmetic"]["rules"] == new["arithmetic"]["rules"]
+    return (
+        "the cost of a mistake changed"
+        if same_rules and old["possible"] == new["possible"]
+        else "the points changed"
+    )
