@@ -4,15 +4,19 @@ It ships in the handout. `root` is the folder `assignments/`.
 """
 
 import os
+import re
 import subprocess
 import sys
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from autograder.core.cases import Case
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
 from autograder.core.notebook import Notebook, current_cells
 from autograder.core.public import PublicChecks
+from autograder.feedback.text import FIGURE
 from autograder.student import lab
 from autograder.student.commands import main
 from autograder.student.selfcheck import SelfCheck
@@ -20,9 +24,11 @@ from autograder.student.selfcheck import SelfCheck
 __all__ = ["KitError", "check", "check_cells", "decode_text", "hint", "main", "open_lab", "run"]
 
 
-def run(root: Path, exercise: str, function: str, *args: Any, watch: str = "") -> Any:
+def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) -> Any:
     """Call one of your functions, freshly read from its file, as the checks call it."""
-    return SelfCheck(root, exercise, echo=True).call(function, list(args), watch)
+    return SelfCheck(root, exercise, echo=True).call(
+        Case(function, list(args), **options), list(args)
+    )
 
 
 def check(root: Path, *exercises: str) -> None:
@@ -81,13 +87,20 @@ def add_hidden_checks(pluginmanager: Any) -> None:
 
 def _command(root: Path, *arguments: str) -> None:
     if "NBGRADER_EXECUTION" not in os.environ:  # there, the grade cells do the checking
-        done = _run_command(root, *arguments)
-        print(done.stdout + done.stderr, end="")
+        draws = {"S2S_FIGURES": "1"} if "ipykernel" in sys.modules else {}
+        done = _run_command(root, *arguments, **draws)
+        pieces = re.split(f"(?m)^{FIGURE}(.*)\n", done.stdout + done.stderr)
+        for text, figure in zip_longest(pieces[::2], pieces[1::2]):
+            print(text, end="", flush=True)
+            if figure:
+                sys.modules["IPython"].display.display({"image/svg+xml": figure}, raw=True)
 
 
-def _run_command(root: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
+def _run_command(
+    root: Path, *arguments: str, **variables: str
+) -> "subprocess.CompletedProcess[str]":
     command = [sys.executable, "-X", "utf8", ".", *arguments]
-    environment = os.environ | {"S2S_NOTEBOOK": "1"}
+    environment = os.environ | {"S2S_NOTEBOOK": "1"} | variables
     return subprocess.run(
         command, cwd=root, env=environment, input="", capture_output=True, encoding="utf-8"
     )

@@ -10,7 +10,6 @@ from autograder.authoring.handout import handout_files
 from autograder.core import public
 from autograder.core.answer import Answer
 from autograder.core.cases import Observation, Outcome, Trial
-from autograder.core.compare import first_difference
 from autograder.core.errors import KitError
 from autograder.core.files import write_whole
 from autograder.core.source import as_source
@@ -113,7 +112,7 @@ class Appeal:
         for number, line in enumerate(self._answers[name].source.rstrip().split("\n"), 1):
             yield f"{'>' if number in own['lines'] else ' '}{number:>4}  {line}"
         for trial in failing or ():
-            yield from _case(trial, checks.signatures[trial.case.function])
+            yield from _case(trial, trial.case.parameters(checks.signatures))
         lost = {rule for rule, passed in own["criteria"].items() if not passed}
         if failing is not None and not lost <= {trial.case.criterion for trial in failing}:
             yield "\nA lost rule has no failing case now. The checks may have changed: grade again."
@@ -179,9 +178,10 @@ def _case(trial: Trial, names: list[str]) -> Iterator[str]:
     call = f"{case.function}({', '.join(names[: len(case.args)])})"
     yield f"\nFailing hidden case of {case.criterion}: {call}{watching}"
     lines = [f"{name} = {as_source(value)}" for name, value in zip(names, case.args, strict=False)]
+    lines += [case.driver, case.assertion]
     lines += [f"expected: {_outcome(trial.expected)}", f"got:      {_outcome(got)}", got.traceback]
     if got.outcome == trial.expected.outcome == Outcome.RETURNED:
-        lines.append(first_difference(got.value, trial.expected.value) or "")
+        lines.append(got.difference(trial.expected) or "")
     yield textwrap.indent("\n".join(filter(None, lines)), "    ")
 
 

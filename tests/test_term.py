@@ -208,8 +208,8 @@ def test_a_term(course, tmp_path, page):
     assert "from 7.5 to 9: the cost of a mistake changed" in said and "Answers run: 0." in said
     assert "think-alpha has changed since it was marked" in said
     assert [row["student"] for row in rows(out / "marking/marks-2.csv")] == ["1002"]
-    totals = [10 - 1 + 2 + 2, round((10 + 1 + 3) * 0.8, 2), 10 - 3 + 0.5 + 0.5]
-    assert cedar["raw"] == 7
+    totals = [10 - 1 + 2 + 2, round((10 + 1 + 3) * 0.8, 2), 10 - 2.5 + 0.5 + 0.5]
+    assert [charge["cost"] for charge in cedar["arithmetic"]["charges"]] == [2.5]  # a slip
     assert (out / "filled-sheet.csv").read_text() == SHEET.format(*(f"{t:g}" for t in totals))
     assert sheets == {path: path.read_bytes() for path in sheets}
 
@@ -279,20 +279,17 @@ def test_copies_are_flagged_and_exported_and_no_mark_changes(tmp_path, page):
     keep_screenshot(page, "copies")
 
 
-def test_answers_that_were_written_apart_are_not_alike():
+@pytest.mark.parametrize("name", ["tuning", "unseen"])
+def test_answers_that_were_written_apart_are_not_alike(name):
     sources = {
         f"{e.name}/{p}": ("passed", p.read_text())
         for e in COURSE.select()
         for p in (e.reference, *e.alternatives)
     }
-    for name in ("tuning", "unseen"):
-        found = read_set(name).items()
-        sources |= {
-            f"{k} {name}": ("passed" if a["kind"] == "right" else "partial", a["source"])
-            for k, a in found
-        }
+    for key, answer in read_set(name).items():
+        sources[key] = "passed" if answer["kind"] == "right" else "partial", answer["source"]
     seen = {}
     for key, (status, source) in sources.items():
         if likeness := telling_likeness(COURSE.exercises[key.split("/")[0]].checks, source, status):
             seen.setdefault(likeness, []).append(key)
-    assert len(seen) > 400 and [keys for keys in seen.values() if keys[1:]] == []
+    assert len(seen) > 150 and [keys for keys in seen.values() if keys[1:]] == []

@@ -129,5 +129,5 @@ for name, own in (("after 6 epochs", model.early()), ("trained", model)):
 # The beam finds a better output on the table, yet it seldom changes a date. Why?
 
 # %% [markdown] question="constraint" points=2
-# Which errors can the constraint mend, and which not? Does it always return the real date that
+# Which errors can the constraint fix, and which not? Does it always return the real date that
 # the model finds most likely?

@@ -40,6 +40,7 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
     paths = [course.assignments / "README.md", *course.given_files()]
     for exercise in exercises:
         paths += [exercise.public / name.format(exercise.name) for name in _PER_EXERCISE]
+        paths += exercise.pictures().values()
     files = {
         path.relative_to(course.assignments).as_posix(): path.read_bytes()
         for path in paths

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,10 @@ def run_lab(course: Course, name: str, answers: Path, out: Path, settings: dict[
     class Echoing(NotebookClient):
         def output(self, outs: Any, msg: Any, display_id: Any, cell_index: int) -> Any:
             if msg["msg_type"] == "stream":
-                print(msg["content"]["text"], end="", flush=True)
+                text = msg["content"]["text"]
+                if not sys.stdout.isatty():  # a log gets only the last state of a line
+                    text = re.sub(r"\r[^\r\n]*(?=\r|\Z)|\r", "", text)
+                print(text, end="", flush=True)
             return super().output(outs, msg, display_id, cell_index)
 
     notebook, path = lab_notebook(course, name), out / f"{name}.ipynb"

@@ -36,9 +36,13 @@ def _secret_lines(exercise: Exercise) -> Iterator[tuple[Path, str]]:
     for path in (exercise.hidden_checks, *exercise.alternatives):
         secret[path] = read_text(path).split("\n")
     stub = " ".join(make_stub(source, exercise.reference).split())
+    # A driver or an assertion goes out with its cases.
+    shipped = {text for case in exercise.checks.cases for text in (case.driver, case.assertion)}
+    stub += " ".join(" ".join(shipped).split()).replace("'", '"')
     for path, candidates in secret.items():
         for line in (" ".join(line.split()) for line in candidates):
-            plumbing = line.startswith(("import ", "from ", "def ")) or line in stub
+            plumbing = line.startswith(("import ", "from ", "def ", "class "))
+            plumbing |= line in stub or line.replace("'", '"') in stub
             if len(line) >= MIN_SECRET_LINE and not plumbing:
                 yield path, line
 

@@ -1,6 +1,7 @@
 """Notebooks that work alone, as on Colab: one for each assignment, and one for each lab."""
 
 import base64
+import mimetypes
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -54,6 +55,9 @@ def unpacking_cell(files: dict[str, bytes]) -> Any:
 def problem_cell(exercise: Exercise, where: str) -> Any:
     """`where` is what the page should call the answer's file."""
     page = re.sub(r"(?m)^(#+ )(?=\S)", r"#\1", read_text(exercise.page))
+    for name, path in exercise.pictures().items():  # Colab shows no attachments
+        kind, data = mimetypes.guess_type(name)[0], base64.b64encode(path.read_bytes()).decode()
+        page = page.replace(f"]({name})", f"](data:{kind};base64,{data})")
     return new_markdown_cell(page.replace(f"`{exercise.name}.py`", where))
 
 

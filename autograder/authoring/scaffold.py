@@ -9,6 +9,7 @@ from autograder.authoring.kit import KIT_COURSE
 from autograder.authoring.record import Record, course_files
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
+from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.settings import LABEL, SETTINGS, check_name
 
@@ -51,14 +52,36 @@ def new_exercise(course: Course, name: str, assignment: str) -> list[Path]:
             or (folder / name).exists()
         ):
             raise KitError(f"The name {name} is taken in {folder}.")
-    written = []
-    for template in sorted(path for path in TEMPLATES.rglob("*.in")):
-        side, *rest = template.relative_to(TEMPLATES).with_suffix("").parts
-        path = course.root.joinpath(side, name, *(part.replace("NAME", name) for part in rest))
+    written = _places(course.root, name)
+    for template, path in written.items():
         write_whole(path, read_text(template).replace("NAME", name))
-        written.append(path)
     settings = course.root / SETTINGS
     write_whole(settings, read_text(settings) + _ENTRY.format(name=name, assignment=assignment))
     course = Course.find(course.root)
     apply(pending_changes(course, [course.exercises[name]]))
-    return [*written, settings]
+    return [*written.values(), settings]
+
+
+def leftover_scaffold(exercise: Exercise) -> list[str]:
+    """Sentences of the example, in an exercise that has become something else."""
+    root, found = exercise.public.parents[1], {}
+    for template, path in _places(root, exercise.name).items():
+        text = read_text(template).replace("NAME", exercise.name)
+        own = " ".join(read_text(path).split()) if path.is_file() else ""
+        if path == exercise.reference and own == " ".join(text.split()):
+            return []
+        prose = re.findall(r"[A-Z][a-z]+ [^\n\"*#]{25,}", text)
+        found[path] = next(
+            (p for p in prose if p in own and "README" not in p and "In `" not in p), ""
+        )
+    return [
+        f"{p.relative_to(root)} still has the scaffold's text: {t}" for p, t in found.items() if t
+    ]
+
+
+def _places(root: Path, name: str) -> dict[Path, Path]:
+    places = {}
+    for template in sorted(TEMPLATES.rglob("*.in")):
+        side, *rest = template.relative_to(TEMPLATES).with_suffix("").parts
+        places[template] = root.joinpath(side, name, *(part.replace("NAME", name) for part in rest))
+    return places

@@ -7,15 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from autograder.authoring.mutants import mutants
+from autograder.authoring.scaffold import leftover_scaffold
 from autograder.core.answer import Answer
-from autograder.core.cases import Outcome, Trial
+from autograder.core.cases import SKIPPED, Outcome, Trial
 from autograder.core.errors import KitError
 from autograder.core.files import read_text
 from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.feedback.diagnosis import diagnose
+from autograder.feedback.explain import explain_failure
+from autograder.feedback.text import result_text
 from autograder.grading.credit import mark
 from autograder.grading.grader import Grader
+from autograder.reports.pages import render
+from autograder.reports.plain import graded_text
 
 MIN_SHOWN_BY_SELF_CHECK = 0.9
 MAX_MEMORISED_SHARE = 0.1
@@ -36,7 +41,11 @@ def recall(name, args):
     return decode(next(value for function, _, outcome, value in STORED if function == name))
 
 for name in {functions!r}:
-    globals()[name] = lambda *args, name=name: recall(name, args)
+    owner, _, method = name.partition(".")
+    if not method:
+        globals()[name] = lambda *args, name=name: recall(name, args)
+    elif method != "__init__":
+        setattr(globals()[owner], method, lambda *args, name=name: recall(name, args))
 """
 
 
@@ -68,6 +77,7 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
         proof.cells[column] = f"{share:.0%}"
         if not low <= share <= high or (result.status == Status.BROKEN):
             proof.problems.append(f"the {column} answer earns {share:.0%}. {_losses(result)}")
+    proof.problems += leftover_scaffold(exercise)
     _prove_alternatives(grader, exercise, proof)
     _prove_mistakes(grader, exercise, proof)
     if with_mutants:
@@ -132,12 +142,31 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
     for symptom in checks.symptoms:
         pairs = enumerate(zip(checks.cases, checks.expected, strict=True))
         trials = [Trial(case, right, symptom.wrong.get(i, right)) for i, (case, right) in pairs]
+        if failure := _rendering_failure(exercise, trials):
+            proof.problems.append(f"the feedback for {symptom.mistake} cannot be shown: {failure}")
         if list(diagnose(trials, checks.symptoms)) != [symptom.mistake]:
             unshown.add(symptom.mistake)
     total = len(planner.mistakes)
     proof.cells["self-check"] = f"{total - len(unshown)}/{total}"
     if total - len(unshown) < MIN_SHOWN_BY_SELF_CHECK * total:
         proof.problems.append(f"the self-check does not name {', '.join(sorted(unshown))}")
+
+
+def _rendering_failure(exercise: Exercise, trials: Sequence[Trial]) -> str:
+    """Put the failure through the self-check's text, the graded text and the feedback page."""
+    checks = exercise.checks
+    first = next(trial.case.criterion for trial in trials if trial.failed)
+    try:
+        names = list(diagnose(trials, checks.symptoms))
+        failed = explain_failure(checks, trials, lambda case: SKIPPED, first, names, trials)
+        result = ExerciseResult(Status.PARTIAL, [failed])
+        graded_text(exercise, result, [], shows_lines=True)
+        result_text(checks, result, figures=True)
+        render("failure.html", checks=checks, result=result, criterion=failed, notebook=False)
+        compile(failed.example.snippet if failed.example else "", "the snippet", "exec")
+    except Exception as error:
+        return repr(error)
+    return ""
 
 
 def _crashes(result: ExerciseResult) -> bool:
@@ -171,4 +200,5 @@ def _memoriser(exercise: Exercise) -> str:
         for case, seen in zip(checks.cases, checks.expected, strict=True)
     ]
     stored.sort(key=lambda row: row[2] != Outcome.RETURNED)
-    return _MEMORISER.format(stored=json.dumps(stored), functions=list(checks.signatures))
+    stub = checks.stub.replace("raise NotImplementedError()", "pass")
+    return stub + _MEMORISER.format(stored=json.dumps(stored), functions=list(checks.signatures))

@@ -3,14 +3,16 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 
+from autograder.checks.cases import Instance, source_of
 from autograder.core.cases import Case, Trial
-from autograder.core.compare import first_difference
 from autograder.core.errors import KitError
+from autograder.core.values import Given, build
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -46,6 +48,16 @@ class Draw(random.Random):
         values = [self.number(-scale, scale) for _ in range(math.prod(shape))]
         return torch.tensor(values).reshape(shape)
 
+    def generator(self) -> Given:
+        """A seeded torch.Generator, as an argument."""
+        return Given("autograder.core.sampling.seeded", (self.randrange(10**6),))
+
+    def instance(self, name: str, *args: Any, scale: float = 1.0) -> Instance:
+        """Of the class `name`, with drawn weights. Their attributes' names are then fixed."""
+        ours = getattr(self.reference, name)(*build(args))
+        named = ours.named_parameters() if hasattr(ours, "named_parameters") else ()
+        return Instance(name, args, {key: self.tensor(*p.shape, scale=scale) for key, p in named})
+
     def until(self, make: Callable[[], T], holds: Callable[[T], object]) -> T:
         """Draw again until the result has the property that the case is meant to test."""
         for _ in range(MAX_ATTEMPTS):
@@ -58,7 +70,7 @@ def assert_same(trial: Trial) -> None:
     got, expected = trial.got, trial.expected
     if got.outcome != expected.outcome:
         raise AssertionError(f"{trial.case.function} {got.describe()}")
-    if difference := first_difference(got.value, expected.value):
+    if difference := got.difference(expected):
         raise AssertionError(f"{trial.case.function}: {difference}")
 
 
@@ -77,3 +89,21 @@ def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[[Sequence[Trial]], 
     test.__doc__ = cases.__doc__
     vars(test)["cases"] = cases
     return test
+
+
+def for_cases(cases: Callable[[Draw], Cases]) -> Callable[[Callable[..., None]], Any]:
+    """Run `test_<criterion>(result, *arguments)` on the answer's result for each case.
+
+    Its own assertions decide, in place of a comparison with the reference.
+    """
+
+    def decorate(test: Callable[..., None]) -> Any:
+        source = source_of(test)
+
+        def judged(draw: Draw) -> Cases:
+            return (replace(case, assertion=source) for case in cases(draw))
+
+        judged.__name__, judged.__doc__ = test.__name__, test.__doc__
+        return hidden_check(judged)
+
+    return decorate

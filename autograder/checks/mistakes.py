@@ -36,6 +36,13 @@ class Mistake:
     def sources(self, reference: str) -> Iterator[str]:
         return (self.applied(form, reference) for form in self.forms)
 
+    def stale(self, reference: str) -> Iterator[str]:
+        for form in self.forms:
+            try:
+                self.applied(form, reference)
+            except KitError as error:
+                yield str(error)
+
     def applied(self, form: dict[str, str] | str, source: str) -> str:
         if isinstance(form, str):
             return f"{source}\n\n{textwrap.dedent(form)}"

@@ -22,6 +22,7 @@ from autograder.core.files import read_text
 from autograder.core.loading import LoadedAnswer
 from autograder.core.probe import Probe, settled_torch
 from autograder.core.public import PublicChecks
+from autograder.core.values import MAX_OUTCOMES, opaque_in
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import graded_functions
@@ -57,7 +58,7 @@ class Planner:
         with errors_located_in(exercise.probe):
             self.probe = Probe(self.signatures, exercise.probe, exercise.forbidden())
         with errors_located_in(exercise.reference):
-            self.reference = self._load(self.source)
+            self.reference = self.probe.reference = self._load(self.source)
         self._seen: dict[tuple[int, int], tuple[Case, Observation]] = {}
         self._generators = self._read_generators()
         with errors_located_in(exercise.mistakes):
@@ -71,6 +72,8 @@ class Planner:
     @cached_property
     def _wrong_answers(self) -> list[tuple[Mistake, LoadedAnswer]]:
         with errors_located_in(self.exercise.mistakes):
+            if stale := [text for mistake in self.mistakes for text in mistake.stale(self.source)]:
+                raise KitError("\n  ".join(["these edits no longer fit the reference:", *stale]))
             return [(m, self._load(text)) for m in self.mistakes for text in m.sources(self.source)]
 
     def plan(self, seed: str, public: bool) -> Plan:
@@ -112,7 +115,7 @@ class Planner:
             for mistake, wrong in self._wrong_answers:
                 seen = enumerate(self._observe(wrong, case) for case in plan.cases)
                 differing = {
-                    i: Observation(got.outcome, got.value)
+                    i: Observation(got.outcome, got.value, tolerance=got.tolerance)
                     for i, got in seen
                     if not got.matches(plan.expected[i])
                 }
@@ -141,8 +144,15 @@ class Planner:
     def _observe(self, answer: LoadedAnswer, case: Case) -> Observation:
         key = id(answer), id(case)
         if key not in self._seen:
-            self._seen[key] = case, self.probe.run(answer, case)  # holding the case keeps its id
+            seen = self._as_standard(self.probe.run(answer, case), case, answer is self.reference)
+            self._seen[key] = case, seen  # holding the case keeps its id
         return self._seen[key][1]
+
+    def _as_standard(self, seen: Observation, case: Case, is_reference: bool) -> Observation:
+        """So that other observations are compared with it in the case's own way."""
+        args = case.args["." in case.function :]
+        assertion = [case.assertion, args] if case.assertion and is_reference else []
+        return replace(seen, tolerance=case.tolerance, assertion=assertion)
 
     def _draw_for_ever(self, draw: Draw, criterion: str) -> Cases:
         while True:
@@ -156,14 +166,22 @@ class Planner:
             if not cases:
                 raise KitError(f"test_{criterion} yields no cases")
             if unknown := {case.function for case in cases} - self.signatures.keys():
-                raise KitError(f"{unknown.pop()} is not a function with solution markers")
+                raise KitError(f"{unknown.pop()} is not a function or method with solution markers")
         return cases
 
     def _expect(self, case: Case, public: bool) -> Observation:
-        seen = self.probe.run(self.reference, case, detailed=public)
+        seen = (
+            self.probe.run(self.reference, case, True)
+            if public
+            else self._observe(self.reference, case)
+        )
         # A reference may refuse bad input with ValueError. Anything else is the author's bug.
         if seen.outcome == Outcome.RETURNED or seen.matches(Observation("raised", "ValueError")):
-            return Observation(seen.outcome, seen.value, stages=seen.stages)
+            bare = Observation(seen.outcome, seen.value, stages=seen.stages)
+            expected = self._as_standard(bare, case, is_reference=True)
+            if flaw := _flaw(case, expected):
+                raise KitError(f"{self.exercise.hidden_checks}: in test_{case.criterion}, {flaw}")
+            return expected
         details = self.probe.run(self.reference, case, detailed=True).traceback or seen.value
         raise KitError(
             f"{self.exercise.reference}: {case.function} {seen.describe()} "
@@ -184,9 +202,37 @@ class Planner:
                 for name, test in names.items()
                 if name.startswith("test_") and hasattr(test, "cases")
             }
+            for name, test in names.items():
+                marks = [
+                    m.args[0] for m in getattr(test, "pytestmark", ()) if m.name == "criterion"
+                ]
+                if name.startswith(("test", "Test")) and callable(test) and not {*marks} & {*found}:
+                    raise KitError(
+                        f"{name} would count for nothing. Make it the check of a criterion, "
+                        "with @hidden_check or @for_cases"
+                    )
             if found.keys() != self.exercise.rule_points.keys():
                 raise KitError(
                     f"it has hidden checks for {', '.join(found) or 'nothing'}, but course.toml "
                     f"has the criteria {', '.join(self.exercise.rule_points)}"
                 )
         return {criterion: found[criterion] for criterion in self.exercise.rule_points}
+
+
+def _flaw(case: Case, expected: Observation) -> str:
+    """Why the reference's result cannot be the standard."""
+    if kind := opaque_in(expected.value):
+        return (
+            f"{case.function} returns a {kind}, which cannot be compared. Return numbers, strings, "
+            "tensors or arrays, or grade the class itself with draw.instance."
+        )
+    if case.draws and expected.outcome == Outcome.RETURNED:
+        if case.assertion:
+            return "a sample is compared with the reference's, and takes no assertions."
+        if len(expected.value["sample"]) > MAX_OUTCOMES // 2:
+            return (
+                f"{case.function} has over {MAX_OUTCOMES // 2} different results, too many to "
+                "count. Use a smaller input, or sort its numbers into `bins`."
+            )
+    objection = expected.difference(expected) if case.assertion else None
+    return f"the reference's {objection}" if objection else ""

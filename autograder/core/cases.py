@@ -1,11 +1,16 @@
 """A case is one call; an observation is what came of it."""
 
+import inspect
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from autograder.core.compare import first_difference
+from autograder.core.errors import KitError
+from autograder.core.shipped import compiled, objection
 from autograder.core.values import Plain, encode, rounded
+
+LEAST_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -14,11 +19,33 @@ class Case:
     args: list[Plain]
     watch: str = ""
     criterion: str = ""
+    # For a method: the source of a function that takes the instance and makes the calls.
+    driver: str = ""
+    # For a function that draws samples: how many, and the edges that its numbers are sorted by.
+    draws: int = 0
+    bins: list[float] = field(default_factory=list)
+    tolerance: float = 0
+    # The source of the author's own test, which judges the result in place of a comparison.
+    assertion: str = ""
+
+    def as_data(self) -> dict[str, Plain]:
+        always = ("function", "args", "watch", "criterion")
+        return {key: part for key, part in vars(self).items() if part or key in always}
+
+    def parameters(self, signatures: dict[str, list[str]]) -> list[str]:
+        """A name for each argument."""
+        names = signatures[self.function]
+        if self.driver:
+            names = list(inspect.signature(compiled(self.driver)).parameters)
+        return (["model", *names[1:]] if "." in self.function else names)[: len(self.args)]
 
 
-def call(function: str, *args: Any, watch: str = "") -> Case:
+def call(function: str, *args: Any, watch: str = "", tolerance: float = 0) -> Case:
     """A case. `watch` is "arguments", "gradients", or a word that the exercise's probe knows."""
-    return Case(function, rounded([encode(argument) for argument in args]), watch)
+    if tolerance and not tolerance >= LEAST_TOLERANCE:
+        raise KitError(f"a tolerance must be {LEAST_TOLERANCE} or more: cases keep seven digits")
+    plain = rounded([encode(argument) for argument in args])
+    return Case(function, plain, watch, tolerance=tolerance)
 
 
 class Outcome(StrEnum):
@@ -54,9 +81,18 @@ class Observation:
     # The answer's own lines in the traceback, innermost last.
     lines: list[int] = field(default_factory=list)
     by_chance: bool = False
+    # In an expected observation: the case's own tolerance, or its test's source and arguments.
+    tolerance: float = 0
+    assertion: list[Plain] = field(default_factory=list)
 
     def matches(self, expected: "Observation") -> bool:
-        return self.outcome == expected.outcome and not first_difference(self.value, expected.value)
+        return self.outcome == expected.outcome and not self.difference(expected)
+
+    def difference(self, expected: "Observation") -> str | None:
+        """What is wrong with the value, given that the outcome is right."""
+        if expected.assertion and self.outcome == Outcome.RETURNED:
+            return objection(self.value, *expected.assertion)
+        return first_difference(self.value, expected.value, tolerance=expected.tolerance)
 
     def as_data(self) -> dict[str, Plain]:
         return {key: part for key, part in vars(self).items() if part or key == "value"}

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from autograder.core.syntax import names_bound
+from autograder.core.syntax import names_bound, top_names
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
@@ -19,7 +19,7 @@ def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[a
     tables = {
         name for node, names in candidates if isinstance(node, _ASSIGNMENTS) for name in names
     }
-    wanted = None if wanted is None else {*wanted}
+    wanted = None if wanted is None else {*top_names(wanted)}
     candidates += [
         (node, filled)
         for node in tree.body

@@ -12,9 +12,20 @@ from autograder.core.values import Plain, encode
 Function = Callable[..., Any]
 
 
-def call_watching(function: Function, args: Sequence[Any], names: Sequence[str], watch: str) -> Any:
+def call_watching(
+    function: Function,
+    args: Sequence[Any],
+    names: Sequence[str],
+    watch: str,
+    weights: dict[str, Tensor] | None = None,
+) -> Any:
+    """For a method, `weights` are the parameters of the instance, which is the first argument."""
     if watch == "gradients":
-        return _with_gradients(function, args, names)
+        watched = list(zip(names, args, strict=False))[weights is not None :]
+        inputs = {n: t for label, value in watched for n, t in _float_tensors(value, label)}
+        for tensor in inputs.values():
+            tensor.requires_grad_()
+        return _with_gradients(function, args, inputs | (weights or {}))
     if watch == "arguments":
         return _leaving_arguments(function, args, names)
     return function(*args)
@@ -44,24 +55,21 @@ def _snapshot(value: Any) -> Plain:
     return encode(value)
 
 
-def _with_gradients(function: Function, args: Sequence[Any], names: Sequence[str]) -> Any:
-    inputs = {
-        name: tensor.requires_grad_()
-        for label, argument in zip(names, args, strict=False)
-        for name, tensor in _float_tensors(argument, label)
-    }
+def _with_gradients(function: Function, args: Sequence[Any], inputs: dict[str, Tensor]) -> Any:
     result = function(*args)
     loss = torch.zeros(())
     for position, (_, output) in enumerate(_float_tensors(result, "")):
         # Uneven weights, so that errors in the gradient cannot cancel.
         weights = torch.cos(torch.arange(output.numel()) + position + 0.5).reshape(output.shape)
         loss = loss + (torch.where(output.isfinite(), output, 0.0) * weights).sum()
-    gradients: Sequence[Tensor | None] = [None] * len(inputs)
-    if loss.requires_grad and inputs:
-        gradients = torch.autograd.grad(loss, list(inputs.values()), allow_unused=True)
+    live = {name: tensor for name, tensor in inputs.items() if tensor.requires_grad}
+    gradients = {}
+    if loss.requires_grad and live:
+        found = torch.autograd.grad(loss, list(live.values()), allow_unused=True)
+        gradients = {name: g for name, g in zip(live, found, strict=True) if g is not None}
     return {"result": result} | {
-        f"gradient of {name}": torch.zeros_like(tensor) if gradient is None else gradient
-        for (name, tensor), gradient in zip(inputs.items(), gradients, strict=True)
+        f"gradient of {name}": gradients.get(name, torch.zeros_like(tensor))
+        for name, tensor in inputs.items()
     }
 
 

@@ -14,10 +14,11 @@ from difflib import SequenceMatcher
 
 from autograder.core.definitions import definitions
 from autograder.core.errors import KitError
-from autograder.core.syntax import names_bound, parse, unwritten
+from autograder.core.syntax import names_bound, parse, top_names, unwritten
 
 _MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
 MAX_MAGICS = 200
+_NAMED = (ast.FunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def code_cells(text: str, name: str) -> list[str]:
 
 def defines(source: str, functions: Collection[str]) -> bool:
     """A quick look, which also works on text that does not parse."""
-    return bool(re.search(rf"def\s+({'|'.join(functions)})\s*\(", source))
+    return bool(re.search(rf"(def|class)\s+({'|'.join(top_names(functions))})\s*[(:]", source))
 
 
 class Notebook:
@@ -60,10 +61,11 @@ class Notebook:
     def extract(self, functions: Collection[str]) -> Extract | None:
         """One module with these functions and what they need. None if it has none of them."""
         notes, dropped, written = [], set(), False
-        defined = [node for node in self._statements if isinstance(node, ast.FunctionDef)]
-        for function in functions:
+        defined = [node for node in self._statements if isinstance(node, _NAMED)]
+        for function in top_names(functions):
+            own = [name for name in functions if top_names([name]) == [function]]
             copies = [node for node in defined if node.name == function]
-            worked = [n for n in copies if not unwritten(ast.Module([n], []), [function])]
+            worked = [n for n in copies if unwritten(ast.Module([n], []), own) != own]
             written |= bool(worked)
             dropped |= set(copies) - set((worked or copies)[-1:])
             if worked and len(copies) > 1:
@@ -73,7 +75,7 @@ class Notebook:
         notes += [f"Cell {number} is not valid Python." for number in broken]
         if broken and not written:
             return Extract(broken[max(broken)], notes)  # so that its syntax error is reported
-        if not any(node.name in functions for node in defined):
+        if not any(node.name in top_names(functions) for node in defined):
             return None
         body = [node for node in self._statements if node not in dropped]
         body = self._with_own_helpers(body, functions)
@@ -87,8 +89,8 @@ class Notebook:
     def _with_own_helpers(self, body: list[ast.stmt], functions: Collection[str]) -> list[ast.stmt]:
         """Another exercise's cell may use the same name for a helper of its own."""
         cells = {node: self._statements[node][0] for node in body}
-        named = {node: node.name for node in body if isinstance(node, ast.FunctionDef)}
-        own = {cells[node] for node, name in named.items() if name in functions}
+        named = {node: node.name for node in body if isinstance(node, _NAMED)}
+        own = {cells[node] for node, name in named.items() if name in top_names(functions)}
         taken = {name for node in body if cells[node] in own for name in names_bound(node)}
         needed = {*definitions(ast.Module(body, []), functions)}
         foreign = {cells[node] for node in named if node not in needed} - own

@@ -6,6 +6,7 @@ The same code serves the self-check, the reference and the confined worker.
 import builtins
 import random
 import runpy
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,8 +22,13 @@ from autograder.core.compare import first_difference
 from autograder.core.errors import RuleBroken
 from autograder.core.forbidden import enforcing, watch_function
 from autograder.core.inspection import Function, call_watching
+from autograder.core.instances import caller_of
 from autograder.core.loading import AskedForInput, LoadedAnswer
+from autograder.core.sampling import counted, outcomes, require_own_generator
+from autograder.core.shipped import compiled
 from autograder.core.values import Plain, TooLarge, decode, encode
+
+REFERENCE_FACTOR = 4
 
 
 class OutOfTime(BaseException):
@@ -70,6 +76,7 @@ class Probe:
         self._observe = hooks.get("observe")
         self._stages = hooks.get("stages")
         self.last_error: BaseException | None = None
+        self.reference: LoadedAnswer | None = None
 
     def load(self, answer: LoadedAnswer, only: Iterable[str] | None = None) -> Observation:
         answer.forbidden = self.forbidden
@@ -78,14 +85,15 @@ class Probe:
 
     def run(self, answer: LoadedAnswer, case: Case, detailed: bool = False) -> Observation:
         """Observe one case. Only `detailed` runs keep text that could echo the input."""
-        function = vars(answer.module).get(case.function)
-        if not callable(function):
+        owner, _, method = case.function.partition(".")
+        function = vars(answer.module).get(owner)
+        if not callable(function) or (method and not hasattr(function, method)):
             return stopped("missing")
-        seen = self._record(answer, lambda: self._result(function, case), detailed)
+        seen = self._record(answer, lambda: self._result(function, case, answer), detailed)
         if not detailed:
             return seen
         seen = replace(seen, printed=answer.take_output())
-        if self._stages and seen.outcome == Outcome.RETURNED:
+        if self._stages and seen.outcome == Outcome.RETURNED and not (method or case.draws):
             echo, answer.echo = answer.echo, False
             staged = self._record(answer, lambda: self._staged(function, case), False)
             answer.echo = echo
@@ -94,15 +102,30 @@ class Probe:
                 seen = replace(seen, stages=staged.value)
         return seen
 
-    def call(self, function: Function, name: str, args: list[Any], watch: str) -> Any:
+    def prepared(
+        self, function: Function, case: Case, args: list[Any]
+    ) -> Callable[[list[Any]], Any]:
+        """What makes the call. For a method, `function` is its class, and `args[0]` is built."""
+        weights, names = None, case.parameters(self.signatures)
+        if method := case.function.partition(".")[2]:
+            with enforcing(self.forbidden):
+                args[0], weights = args[0].build(function)
+            function = compiled(case.driver) if case.driver else caller_of(method)
+
         def watched(*arguments: Any) -> Any:
             with enforcing(self.forbidden):
-                return call_watching(function, arguments, self.signatures[name], watch)
+                return call_watching(function, arguments, names, case.watch, weights)
 
-        watched.__name__ = name
-        return self._observe(watched, args, watch) if self._observe else watched(*args)
+        def call(arguments: list[Any]) -> Any:
+            hook = self._observe
+            return hook(watched, arguments, case.watch) if hook else watched(*arguments)
 
-    def _result(self, function: Function, case: Case) -> Plain:
+        watched.__name__ = case.function
+        return call
+
+    def _result(self, function: Function, case: Case, answer: LoadedAnswer) -> Plain:
+        if case.draws:
+            return self._sample(function, case, answer is self.reference)
         result, drew = self._seeded(function, case, 0)
         # Drawing random numbers is harmless unless the result depends on them.
         for seed in (1, 2) if drew else ():
@@ -112,9 +135,29 @@ class Probe:
 
     def _seeded(self, function: Function, case: Case, seed: int) -> tuple[Plain, bool]:
         args, untouched = decode(case.args), _first_draws(seed)
+        if "." in case.function:
+            _seed(seed)  # for any parameter that the case does not set
+        call = self.prepared(function, case, args)
         _seed(seed)
-        result = encode(self.call(function, case.function, args, case.watch))
-        return result, _next_draws() != untouched
+        return encode(call(args)), _next_draws() != untouched
+
+    def _sample(self, function: Function, case: Case, is_reference: bool) -> Plain:
+        def draw(count: int, seed: int, shift: int) -> list[Plain]:
+            _seed(seed)
+            args = decode(case.args)
+            return outcomes(self.prepared(function, case, args), args, count, shift)
+
+        # The two samples must be independent, and a larger one of ours makes the test sharper.
+        seed = zlib.crc32(repr(case.args).encode()) // 2
+        drawn = draw(
+            case.draws * (REFERENCE_FACTOR if is_reference else 1),
+            seed + is_reference,
+            is_reference,
+        )
+        if case.watch == "generator":
+            few = min(case.draws, 200)
+            require_own_generator(draw(few, 0, 0), draw(few, 1, 0), draw(few, 0, 2))
+        return counted(drawn, case.bins)
 
     def _staged(self, function: Function, case: Case) -> Plain:
         def named(*arguments: Any) -> Any:

@@ -47,7 +47,7 @@ class PublicChecks:
         return {
             "version": VERSION,
             **{k: v for k, v in vars(self).items() if v or k not in ("forbidden", "costs")},
-            "cases": [vars(case) for case in self.cases],
+            "cases": [case.as_data() for case in self.cases],
             "expected": [seen.as_data() for seen in self.expected],
             "symptoms": [
                 {"mistake": s.mistake, "wrong": {str(i): o.as_data() for i, o in s.wrong.items()}}

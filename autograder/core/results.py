@@ -29,6 +29,7 @@ class Example:
     stage: str = ""
     traceback: str = ""
     printed: str = ""
+    figure: str = ""  # SVG
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ def as_source(data: Plain, digits: int | None = None, indent: int = 0) -> str:
         return f"<{data['other']}>"
     if kind == "tensor":
         return _tensor(data, digits, indent)
+    if kind == "sample":
+        total = sum(count for _, count in data["sample"])
+        rows = [(as_source(x, digits, -sys.maxsize), n) for x, n in data["sample"]]
+        return ", ".join(f"{count / total:.1%} {text}" for text, count in rows)
     if kind == "dict":
         pairs = [
             f"{as_source(key, digits, -sys.maxsize)}: {as_source(value, digits, indent + 4)}"

@@ -27,14 +27,30 @@ def is_placeholder_raise(node: ast.AST) -> bool:
     return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
 
 
+def functions_in(tree: ast.Module) -> dict[str, ast.FunctionDef]:
+    """The top-level functions, and the methods as `Class.method`. The last definition wins."""
+    found = {}
+    last = {name: statement for statement in tree.body for name in names_bound(statement)}
+    for name, node in last.items():
+        if isinstance(node, ast.FunctionDef):
+            found[name] = node
+        elif isinstance(node, ast.ClassDef):
+            found |= {f"{name}.{m.name}": m for m in node.body if isinstance(m, ast.FunctionDef)}
+    return found
+
+
+def top_names(functions: Iterable[str]) -> list[str]:
+    """What a module must define in order to have these functions and methods."""
+    return list(dict.fromkeys(name.partition(".")[0] for name in functions))
+
+
 def leftover_raises(tree: ast.Module, stub: str) -> dict[str, int]:
     """The line of the stub's `raise` in each function that has been worked on and still has it."""
-    before = {n.name: n for n in parse(stub).body if isinstance(n, ast.FunctionDef)}
-    now = {n.name: n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in before}
+    before = functions_in(parse(stub))
     return {
         name: statement.lineno
-        for name, function in now.items()
-        if size(function) > size(before[name]) + 3
+        for name, function in functions_in(tree).items()
+        if name in before and size(function) > size(before[name]) + 3
         for statement in reversed(function.body)
         if is_placeholder_raise(statement)
     }
@@ -57,13 +73,14 @@ def unwritten(tree: ast.Module, functions: Iterable[str]) -> list[str]:
 
     def is_placeholder(node: ast.stmt) -> bool:
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        return is_text or is_placeholder_raise(node)
+        is_super = isinstance(node, ast.Expr) and ast.unparse(node) == "super().__init__()"
+        return is_text or is_super or is_placeholder_raise(node)
 
-    last = {name: node for node in tree.body for name in names_bound(node)}
+    defined = functions_in(tree)
     return [
         name
         for name in functions
-        if isinstance(node := last.get(name), ast.FunctionDef)
+        if (node := defined.get(name))
         and isinstance(node.body[-1], ast.Raise)
         and all(map(is_placeholder, node.body))
     ]

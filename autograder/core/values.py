@@ -1,12 +1,14 @@
 """Values as plain JSON data, the only form in which they are stored or sent.
 
 None, numbers, strings and lists stand for themselves. Anything else is a dict whose first
-key says what it is: tuple, set, dict, tensor, given, or other (a type name alone).
+key says what it is: tuple, set, dict, tensor, given, sample (outcomes with
+their counts), or other (a type name alone).
 """
 
 import importlib
 import math
 import numbers
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ Plain = Any
 
 MAX_DEPTH = 12
 MAX_ITEMS = 200_000
+MAX_OUTCOMES = 200
+_DTYPE = re.compile(r"(numpy\.)?(bool|u?int\d\d?|b?float\d\d)")
 
 
 class TooLarge(Exception):
@@ -105,12 +109,14 @@ def parts_of(data: Plain) -> list[Plain]:
 
 
 def decode(data: Plain) -> Any:
-    """Build a fresh value. Only for a course's own cases, never for what an answer sent."""
+    """Build a fresh value. What an answer sent must have passed `is_result` first."""
     if isinstance(data, list):
         return [decode(part) for part in data]
     if not isinstance(data, dict):
         return data
     kind = kind_of(data)
+    if kind == "tensor" and not _DTYPE.fullmatch(data["dtype"]):
+        raise TypeError("its dtype is not a usual one")
     if kind == "tensor" and data["dtype"].startswith("numpy."):
         import numpy
 
@@ -126,7 +132,9 @@ def decode(data: Plain) -> Any:
     if kind == "dict":
         return {decode(key): decode(value) for key, value in data["dict"]}
     if kind == "other":
-        raise TypeError(f"a case cannot hold a {data['other']}; wrap its factory in given(...)")
+        raise TypeError(
+            f"a {data['other']} is no plain value. In a case, wrap its factory in given(...)"
+        )
     return tuple(decode(data["tuple"])) if kind == "tuple" else set(decode(data["set"]))
 
 
@@ -150,6 +158,15 @@ def is_result(data: Plain, depth: int = 0) -> bool:
             and len(flat) == math.prod(shape)
             and all(type(x) is float or (isinstance(x, int) and x.bit_length() < 65) for x in flat)
         )
+    if keys == ["sample"]:
+        rows = data["sample"]
+        return (
+            depth == 0
+            and isinstance(rows, list)
+            and 0 < len(rows) <= MAX_OUTCOMES + 1
+            and all(isinstance(row, list) and len(row) == 2 for row in rows)
+            and all(type(n) is int and 0 < n < 10**9 and is_result(x, 1) for x, n in rows)
+        )
     if keys == ["other"]:
         return isinstance(data["other"], str)
     if keys not in (["tuple"], ["set"], ["dict"]) or not isinstance(data[keys[0]], list):
@@ -170,3 +187,12 @@ def rounded(data: Plain, digits: int = 7) -> Plain:
         flat = [float(f"{x:.{digits}g}") if isinstance(x, float) else x for x in data["tensor"]]
         return {**data, "tensor": flat}
     return {key: rounded(part, digits) for key, part in data.items()}
+
+
+def opaque_in(data: Plain) -> str:
+    """The type of the first part that `encode` could only name, and that nothing can compare."""
+    if kind_of(data) == "other":  # released courses have cases that ask only for a huge int
+        return str(data["other"]).replace("huge int", "")
+    if isinstance(data, dict) and "tensor" not in data:
+        data = list(data.values())
+    return next(filter(None, map(opaque_in, data)), "") if isinstance(data, list) else ""

@@ -14,6 +14,7 @@ from autograder.feedback.forms import SLIPS
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
+_PICTURE = re.compile(r"!\[[^]]*\]\(([\w-][\w.-]*\.(?:png|jpe?g|gif))\)")
 _FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
 
@@ -53,6 +54,11 @@ class Exercise:
                 f"Known: {', '.join(known)}."
             )
         return replace(checks, points=self.rule_points)
+
+    def pictures(self) -> dict[str, Path]:
+        """The page's pictures that are in its own folder, by the address that it gives them."""
+        paths = {name: self.public / name for name in _PICTURE.findall(read_text(self.page))}
+        return {name: path for name, path in paths.items() if path.is_file()}
 
     def forbidden(self) -> list[str]:
         """The names in backticks on the page's line that starts with **Forbidden."""

@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 from autograder.core.errors import KitError
-from autograder.core.syntax import parse
+from autograder.core.syntax import functions_in, parse, try_parse
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 
@@ -33,31 +33,35 @@ def solution_regions(source: str, path: Path) -> list[range]:
 
 
 def make_stub(source: str, path: Path) -> str:
-    """A region inside a function becomes a placeholder; one at the top level just goes."""
+    """A region inside a function becomes a placeholder. One around whole functions just goes."""
     lines = source.split("\n")
+    tree = try_parse(source)
+    functions = functions_in(tree).values() if tree else ()
     for region in reversed(solution_regions(source, path)):
         first = lines[region.start]
         indent = first[: len(first) - len(first.lstrip())]
         stop = region.stop
-        while not indent and stop < len(lines) - 1 and not lines[stop].strip():
+        hides = not indent or any(f.lineno - 1 in region for f in functions)
+        while hides and stop < len(lines) - 1 and not lines[stop].strip():
             stop += 1
         placeholder = [f"{indent}# YOUR CODE HERE", f"{indent}raise NotImplementedError()"]
-        lines[region.start : stop] = placeholder if indent else []
+        gap = [""] * bool(indent and stop < len(lines) and lines[stop][:1].strip())
+        lines[region.start : stop] = gap if hides else placeholder
     return "\n".join(lines).rstrip() + "\n"
 
 
 def graded_functions(source: str, path: Path) -> dict[str, list[str]]:
-    """The functions that students write, each with its parameters' names."""
+    """The functions and methods that students write, each with its parameters' names."""
     try:
         tree = parse(make_stub(source, path), str(path))
         parse(source, str(path))
     except SyntaxError as error:
         raise KitError(f"{path} or its stub is not valid Python: {error}.") from None
     functions = {
-        node.name: [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
-        for node in tree.body
-        if isinstance(node, ast.FunctionDef) and "raise NotImplementedError()" in ast.unparse(node)
+        name: [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+        for name, node in functions_in(tree).items()
+        if "raise NotImplementedError()" in ast.unparse(node)
     }
     if not functions:
-        raise KitError(f"{path} has no solution markers inside a top-level function.")
+        raise KitError(f"{path} has no solution markers inside a top-level function or a method.")
     return functions

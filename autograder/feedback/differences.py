@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from autograder.core.compare import first_difference
-from autograder.core.syntax import parse
+from autograder.core.syntax import functions_in, parse
 from autograder.core.values import Plain, kind_of, parts_of
 
 _SEQUENCES = ("list", "tuple")
@@ -23,13 +23,9 @@ class Difference:
 
 def part_names(stub: str, function: str) -> list[str]:
     """From a line of the docstring such as `returns: (h, c)`."""
-    for node in parse(stub).body:
-        if isinstance(node, ast.FunctionDef) and node.name == function:
-            found = re.search(
-                r"(?mi)^\s*returns: *\((\w+(?:, \w+)+)\)", ast.get_docstring(node) or ""
-            )
-            return found[1].split(", ") if found else []
-    return []
+    docstring = ast.get_docstring(functions_in(parse(stub))[function]) or ""
+    found = re.search(r"(?mi)^\s*returns: *\((\w+(?:, \w+)+)\)", docstring)
+    return found[1].split(", ") if found else []
 
 
 def difference(got: Plain, expected: Plain, names: list[str], label: str = "result") -> Difference:

@@ -11,7 +11,8 @@ from autograder.core.public import PublicChecks
 from autograder.core.results import CriterionResult, Example
 from autograder.core.source import as_source, imports_for
 from autograder.core.values import Plain, kind_of
-from autograder.feedback.differences import difference, part_names
+from autograder.feedback.differences import Difference, difference, part_names
+from autograder.feedback.drawing import drawing
 from autograder.feedback.evidence import only_gradient_is_wrong
 
 NO_MATCH = "This does not match any mistake that we know, so start from the example."
@@ -66,19 +67,24 @@ def _awkwardness(trial: Trial, like: Trial) -> tuple[bool, bool, int]:
 
 def _example(checks: PublicChecks, trial: Trial) -> Example:
     case, expected, got = trial.case, trial.expected, trial.got
-    names = checks.signatures[case.function][: len(case.args)]
+    names = case.parameters(checks.signatures)
     # One line each, and what is built from weights last.
     arguments = sorted(zip(names, case.args, strict=True), key=lambda a: kind_of(a[1]) == "given")
     inputs = "\n".join(f"{n} = {as_source(a, indent=-sys.maxsize)}" for n, a in arguments)
-    shown = ["", ""]
+    shown, figure = ["", ""], ""
     if got.outcome == Outcome.BROKE_RULE:
         problem = f"Your {case.function} {got.value[:200]}."
     elif expected.outcome == Outcome.RAISED and got.outcome in (Outcome.RETURNED, Outcome.RAISED):
         did = "returned a result" if got.outcome == Outcome.RETURNED else got.describe()
         problem = f"Expected {expected.value} to be raised, but your {case.function} {did}."
     elif got.outcome == Outcome.RETURNED:
-        found = difference(got.value, expected.value, part_names(checks.stub, case.function))
+        found = difference(
+            got.value, expected.value, [] if case.driver else part_names(checks.stub, case.function)
+        )
         problem = found.sentence
+        if expected.assertion or expected.tolerance:
+            found = Difference(got.difference(expected) or "", expected.value, got.value)
+            problem = found.sentence
         if case.watch == "arguments":
             problem = f"The arguments are unharmed, but the result must be right too. {problem}"
         if only_gradient_is_wrong(trial):
@@ -86,7 +92,9 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
                 f"The result is right, but not the gradient of a weighted sum of it. {problem}"
             )
         if kind_of(found.expected) != "number":
-            shown = [_show(found.expected), _show(found.got)]
+            shown = ["" if expected.assertion else _show(found.expected), _show(found.got)]
+        if not expected.assertion:
+            figure = drawing(trial, found)
     elif case.watch == "gradients" and got.outcome == Outcome.RAISED and not got.lines:
         problem = (
             f"Your {case.function} returned, but working out its gradients {got.describe()}. "
@@ -95,8 +103,8 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
     else:
         problem = f"Your {case.function} {got.describe()}."
     return Example(
-        call=f"{case.function}({', '.join(names)})",
-        inputs=inputs,
+        call=f"{_called(case)}({', '.join(names)})",
+        inputs=f"{case.driver}\n{inputs}".lstrip(),
         problem=problem,
         snippet=_snippet(checks.exercise, case, names, inputs),
         expected=shown[0],
@@ -104,7 +112,16 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         stage=_first_wrong_stage(trial),
         traceback=got.traceback,
         printed=got.printed,
+        figure=figure,
     )
+
+
+def _called(case: Case) -> str:
+    return case.driver.removeprefix("def ").partition("(")[0] or case.function
+
+
+def _escaped(source: str) -> str:
+    return source.replace("\\", "\\\\").replace('"', '\\"')
 
 
 def _first_wrong_stage(trial: Trial) -> str:
@@ -124,7 +141,10 @@ def _show(value: Plain, lines: int = MAX_SHOWN_LINES) -> str:
 
 
 def _snippet(exercise: str, case: Case, names: list[str], inputs: str) -> str:
-    options = [f"watch={case.watch!r}"] if case.watch else []
+    options = [f"{k}={v!r}" for k in ("watch", "draws", "bins") if (v := getattr(case, k))]
+    if case.driver:
+        options.append("driver=driver")
+        inputs = f'driver = """{_escaped(case.driver)}"""\n{inputs}'
     arguments = ", ".join([repr(exercise), repr(case.function), *names, *options])
     return "\n".join(
         [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from autograder.core.cases import Outcome, Trial
 from autograder.core.results import Cause
+from autograder.core.syntax import functions_in
 
 
 def shown_under(
@@ -36,7 +37,7 @@ def shown_under(
 
 def _crash_site(trial: Trial, tree: ast.Module) -> str:
     """The function that raised, where that is known. It may be a helper of several."""
-    spans = {n.name: n for n in tree.body if isinstance(n, ast.FunctionDef)}
+    spans = functions_in(tree)
     lines = trial.got.lines[-1:]
     inside = (k for k, n in spans.items() for x in lines if n.lineno <= x <= (n.end_lineno or 0))
     return next(inside, "")
@@ -44,10 +45,12 @@ def _crash_site(trial: Trial, tree: ast.Module) -> str:
 
 def _reach(function: str, tree: ast.Module) -> list[str]:
     """The function, and those that it uses, directly or not."""
-    defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    defined = functions_in(tree)
     found = [function]
     for name in found:
         for node in ast.walk(defined[name]) if name in defined else ():
-            if isinstance(node, ast.Name) and node.id in defined and node.id not in found:
-                found.append(node.id)
+            used = [node.id] if isinstance(node, ast.Name) else []
+            if isinstance(node, ast.Attribute):  # a method of this or of another class
+                used = [other for other in defined if other.endswith(f".{node.attr}")]
+            found += [other for other in used if other in defined and other not in found]
     return found

@@ -11,10 +11,13 @@ from autograder.feedback.explain import NO_MATCH
 from autograder.feedback.recognition import explanation
 
 WIDTH = 88
+FIGURE = "\x1efigure "
 MAX_LINES = {"Traceback": 12, "Your prints": 6}
 
 
-def failure_text(checks: PublicChecks, result: ExerciseResult, failed: CriterionResult) -> str:
+def failure_text(
+    checks: PublicChecks, result: ExerciseResult, failed: CriterionResult, figures: bool = False
+) -> str:
     lines, example = [paragraph("Rule", checks.rules[failed.name])], failed.example
     for name in failed.mistakes:
         lines.append(paragraph("Diagnosis", f"{name}. {explanation(checks, name)}"))
@@ -25,17 +28,19 @@ def failure_text(checks: PublicChecks, result: ExerciseResult, failed: Criterion
     if example and any(c.example for c in takewhile(lambda c: c is not failed, result.criteria)):
         # One bug can show as two causes, and the two should still fit on a screen.
         ending = "\n".join(example.traceback.splitlines()[-4:])
-        one_line = "; ".join(example.snippet.splitlines())
+        lines_apart = '"""' in example.snippet
+        one_line = example.snippet if lines_apart else "; ".join(example.snippet.splitlines())
         example = replace(example, stage="", printed="", traceback=ending, snippet=one_line)
-    return "\n".join([*lines, *(_example_lines(example) if example else [failed.reason])])
+    return "\n".join([*lines, *(_example_lines(example, figures) if example else [failed.reason])])
 
 
-def result_text(checks: PublicChecks, result: ExerciseResult) -> str:
+def result_text(checks: PublicChecks, result: ExerciseResult, figures: bool = False) -> str:
+    """With `figures`, a line may be FIGURE and then a picture, for a notebook to show."""
     parts = [result.problem, *result.notes]
     for criterion in result.criteria:
         if criterion.started and not (criterion.passed or criterion.shown_under):
             heading = f" {checks.exercise}: {criterion.name} ".center(WIDTH, "_")
-            parts.append(f"{heading}\n{failure_text(checks, result, criterion)}")
+            parts.append(f"{heading}\n{failure_text(checks, result, criterion, figures)}")
     return "\n\n".join(filter(None, parts))
 
 
@@ -47,9 +52,10 @@ def pointer_text(path: str, source: str, lines: list[int]) -> str:
     return "\n".join([f"Look at {where}. A small change there gets you further:", *quoted[:6]])
 
 
-def _example_lines(example: Example) -> Iterator[str]:
+def _example_lines(example: Example, figures: bool) -> Iterator[str]:
     yield ""
     yield textwrap.fill(example.problem, WIDTH)
+    yield from [FIGURE + example.figure] * bool(figures and example.figure)
     blocks = {"Expected": example.expected, "Got": example.got, "": example.stage}
     blocks |= {"Traceback": example.traceback, "Your prints": example.printed}
     for label, text in blocks.items():

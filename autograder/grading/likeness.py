@@ -8,7 +8,7 @@ from functools import cache
 from autograder.core.definitions import definitions
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
-from autograder.core.syntax import names_bound, parse, size, try_parse
+from autograder.core.syntax import names_bound, parse, size, top_names, try_parse
 
 # Nodes of syntax beyond the stub's. A line has about fifteen.
 LEAST_RIGHT, LEAST_WRONG = 100, 50
@@ -36,7 +36,7 @@ def likeness(source: str, functions: Collection[str]) -> tuple[str, int]:
     kept = [
         n for n in definitions(tree, functions) if not isinstance(n, ast.Import | ast.ImportFrom)
     ]
-    ranks = {name: rank for rank, name in enumerate(functions)}
+    ranks = {name: rank for rank, name in enumerate(top_names(functions))}
     kept.sort(key=lambda node: ranks.get(getattr(node, "name", ""), len(ranks)))
     shared = {name for node in kept for name in names_bound(node)}
     words: list[str] = []

@@ -38,7 +38,7 @@ class Batch:
 
     def __init__(self, cases: Sequence[Case], expected: Sequence[Observation]) -> None:
         self.cases, self.expected = cases, expected
-        self.encoded = [json.dumps(vars(case), separators=(",", ":")) for case in cases]
+        self.encoded = [json.dumps(case.as_data(), separators=(",", ":")) for case in cases]
 
 
 class Supervisor:

@@ -2,7 +2,6 @@
 
 import builtins
 import json
-from dataclasses import replace
 from functools import lru_cache
 
 from autograder.core.cases import STOPS, Observation, Outcome, stopped
@@ -54,7 +53,10 @@ def _checked(body: bytes, detailed: bool) -> Observation:
         return stopped("crash")
     if not detailed:
         return Observation(seen.outcome, seen.value, by_chance=bool(seen.by_chance))
-    return replace(seen, traceback=_shortened(seen.traceback), printed=_shortened(seen.printed))
+    texts = _shortened(seen.traceback), _shortened(seen.printed)
+    return Observation(
+        seen.outcome, seen.value, *texts, seen.stages, seen.lines, bool(seen.by_chance)
+    )
 
 
 # Right answers mostly reply with the very same bytes.

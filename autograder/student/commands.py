@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import re
 import sys
 import time
@@ -29,7 +30,7 @@ def check(root: Path, names: Sequence[str], answer: Answer | None = None) -> boo
     for name, selfcheck in checks.items():
         result = selfcheck.result()
         results[name] = selfcheck.checks, result
-        if text := result_text(selfcheck.checks, result):
+        if text := result_text(selfcheck.checks, result, "S2S_FIGURES" in os.environ):
             print(text, end="\n\n", flush=True)
     for pointer in pointers(checks.values()):
         print(pointer, end="\n\n", flush=True)

@@ -22,6 +22,7 @@ from autograder.core.notebook import Notebook, code_cells, current_cells
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
+from autograder.core.syntax import top_names
 from autograder.student.selfcheck import SelfCheck
 from autograder.submissions.answers import read_answer
 
@@ -53,7 +54,11 @@ class Lab:
         self.yours = SimpleNamespace()
         self._root, self._outline = root, Outline.read(root)
         self._answers: dict[str, Answer] = {}
-        self._reported = 0.0
+        self._reported, self._latest = 0.0, ""
+        if shell := _shell():
+            shell.events.register("post_run_cell", self._end_progress)
+        if settings.get("quick"):
+            print("This is a quick run, only to see that the lab works. Its scores mean nothing.")
         needs = self._outline.labs[name]
         print(f"This lab uses your answers to: {', '.join(needs)}.")
         for exercise in needs:
@@ -90,7 +95,7 @@ class Lab:
         if Path(check.answer.filename).parent.name == BORROWED:
             print(f"Using the borrowed {exercise}. It earns no points, and is not handed in.")
         module, self._answers[exercise] = check.loaded.module, check.answer
-        vars(self.yours).update({f: getattr(module, f) for f in check.checks.signatures})
+        vars(self.yours).update({f: getattr(module, f) for f in top_names(check.checks.signatures)})
 
     def _candidates(self, exercise: str, folder: Path, nearby: bool) -> Iterator[Answer]:
         """Under nbgrader, the answer is in another assignment's folder or notebook, next door."""
@@ -120,27 +125,36 @@ class Lab:
                     yield Answer(path.name, found.source)
 
     def cached(self, label: str, make: Callable[[], Any], uses: Sequence[str], *inputs: Any) -> Any:
-        """Tensors and plain data, made again only if an input, an answer or given code changes."""
+        """Tensors and plain data, made again only if something that `make` uses has changed."""
         import torch
+
+        from autograder.student.recipe import recipe_digest
 
         given = [path for name in self._outline.given for path in (self._root / name).glob("*.py")]
         answers = [self._answers[exercise] for exercise in uses]
         code = [read_text(path) for path in sorted(given)]
         code += [text for answer in answers for text in (answer.source, *answer.helpers.values())]
-        key = repr([[ast.dump(ast.parse(text)) for text in code], inputs])
+        recipe = recipe_digest(make, self._outline.given)
+        key = repr([[ast.dump(ast.parse(text)) for text in code], inputs, recipe])
         path = self.out / "cache" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.pt"
         if not path.is_file():
             buffer = io.BytesIO()
             torch.save(make(), buffer)
             write_whole(path, buffer.getvalue())
-            print()
+            self._end_progress()
         return torch.load(path, map_location="cpu", weights_only=True)
 
     def progress(self, text: str) -> None:
         """Rewrite one line, at most once a second."""
+        self._latest = text
         if time.monotonic() - self._reported > 1:
             self._reported = time.monotonic()
             print(f"\r{text:<70}", end="", flush=True)
+
+    def _end_progress(self, *_: object) -> None:
+        if self._latest:
+            print(f"\r{self._latest:<70}\n", end="", flush=True)
+        self._latest = ""
 
     def save(self, figure: Any, name: str) -> None:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -148,6 +162,7 @@ class Lab:
 
     def log(self, what: str, **figures: float) -> None:
         """Print a result, and add it to results.jsonl with the settings that gave it."""
+        self._end_progress()
         print(f"{what}: " + ", ".join(f"{k.replace('_', ' ')} {v:.4g}" for k, v in figures.items()))
         when = datetime.now().isoformat(timespec="seconds")
         entry = {"version": 1, "lab": self.name, "when": when, "what": what, **figures}
@@ -163,7 +178,7 @@ def _can_be_used(check: SelfCheck) -> bool:
         c.started for c in result.criteria
     ):
         return False
-    return all(hasattr(check.loaded.module, function) for function in check.checks.signatures)
+    return all(hasattr(check.loaded.module, name) for name in top_names(check.checks.signatures))
 
 
 def _in_cells(root: Path) -> bool:
@@ -171,8 +186,12 @@ def _in_cells(root: Path) -> bool:
     return root.name.startswith(UNPACKED_PREFIX)
 
 
+def _shell() -> Any:
+    return "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+
+
 def cell_history() -> list[str]:
-    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    shell = _shell()
     return shell.history_manager.input_hist_raw[1:] if shell else []
 
 

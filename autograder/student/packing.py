@@ -12,7 +12,7 @@ from autograder.core.outline import Outline, last_needs
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.core.stamps import is_untouched
-from autograder.core.syntax import names_bound, parse, unwritten
+from autograder.core.syntax import names_bound, parse, top_names, unwritten
 from autograder.student.progress import progress_lines
 from autograder.student.selfcheck import SelfCheck
 from autograder.submissions.answers import StudentFiles, read_answer
@@ -90,7 +90,7 @@ def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
 
 def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:
     """Other files in the folder that define one of the exercise's functions."""
-    markers = [f"def {function}(".encode() for function in functions]
+    markers = [f"{w} {name}(".encode() for name in top_names(functions) for w in ("def", "class")]
     return [
         other
         for other in sorted(path.parent.glob("*.[pP][yY]*"))
@@ -105,7 +105,7 @@ def _warnings(answer: Answer, functions: Sequence[str]) -> list[str]:
     except SyntaxError as error:
         return [f"is not valid Python (line {error.lineno}: {error.msg}), and would earn nothing"]
     defined = {name for statement in tree.body for name in names_bound(statement)}
-    lost = [] if "*" in defined else [name for name in functions if name not in defined]
+    lost = [] if "*" in defined else [name for name in top_names(functions) if name not in defined]
     return [f"does not define {name}" for name in lost] + [
         f"has {name} still to write" for name in unwritten(tree, functions)
     ]

@@ -15,6 +15,7 @@ from autograder.core.loading import LoadedAnswer
 from autograder.core.outline import LOAD_FACTOR, SHARE_AFTER_TIMEOUT, Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
+from autograder.core.source import as_source
 from autograder.feedback.evaluation import Evaluation
 from autograder.feedback.search.repair import Repair
 from autograder.student.parity import GraderFacts, as_in_grading
@@ -99,12 +100,20 @@ class SelfCheck(Evaluation):
         fresh.checks = replace(self.checks, cases=[case], expected=[SKIPPED])
         return fresh.run()[0][0].got
 
-    def call(self, function: str, args: list[Any], watch: str) -> Any:
-        """One bare call, as a pasted snippet makes it."""
+    def call(self, case: Case, args: list[Any]) -> Any:
+        """The bare call, as a pasted snippet makes it."""
+        from autograder.core.sampling import counted, outcomes
+
         loaded = LoadedAnswer(self.answer, echo=self._echo)
         loaded.forbidden = self.checks.forbidden
         loaded.load()
-        return self.probe.call(getattr(loaded.module, function), function, args, watch)
+        function = getattr(loaded.module, case.function.partition(".")[0])
+        call = self.probe.prepared(function, case, args)
+        return (
+            as_source(counted(outcomes(call, args, case.draws), case.bins), 4)
+            if case.draws
+            else call(args)
+        )
 
     def passed(self, trials: Sequence[Trial]) -> set[str]:
         return self.checks.rules.keys() - {t.case.criterion for t in trials if t.failed}

@@ -185,12 +185,25 @@ def _attribute(site: Site) -> Options:
         close = difflib.get_close_matches(node.attr, public, 3) if len(public) < 200 else []
         if not site.sort().type:
             close = difflib.get_close_matches(node.attr, public, 4)
+        if _is_self(node.value) and site.sort().type:  # another layer of the same kind
+            close += _siblings(site.values.samples[owner], node.attr, close)
         close += {"values": ["indices"], "indices": ["values"], "size": ["shape"]}.get(
             node.attr, []
         )
         for name in close:
             kind = Kind.NAME if site.sort().type else Kind.CALL
             yield Option(kind, 0.7, changed(node, attr=name), f".{name}")
+
+
+def _is_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == "self"
+
+
+def _siblings(owner: Any, name: str, known: list[str]) -> list[str]:
+    own = getattr(owner, "__dict__", {})
+    held = own.get("_modules", {}) | own.get("_parameters", {}) | own
+    alike = [other for other, value in held.items() if type(value) is type(held.get(name))]
+    return [other for other in alike if other not in (name, *known) and other[0] != "_"][:12]
 
 
 def _subscript(site: Site) -> Options:
