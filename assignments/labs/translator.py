@@ -41,8 +41,8 @@ from torch import Tensor
 
 from seq2seq import BOS, PAD, State, pad
 from seq2seq.corpora import Pairs, download_multi30k, generated_corpus, read_corpus, vocabulary_of
-from seq2seq.tokens import UNKNOWN
 from seq2seq.ledger import SOURCE_SLOTS, Attention, Flat, Version
+from seq2seq.tokens import UNKNOWN
 from seq2seq.translator import Translator, fit, token_scores
 
 settings = lab.settings

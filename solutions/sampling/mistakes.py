@@ -233,7 +233,10 @@ MISTAKES = [
         "arguments",
         "An argument is different after the call. One way this happens is `/=`, or a mask that "
         "is written in place.",
-        {"    ranked, order =": "    log_probs /= temperature\n    ranked, order =", " / temperature": ""},
+        {
+            "    ranked, order =": "    log_probs /= temperature\n    ranked, order =",
+            " / temperature": "",
+        },
         {"    return torch.zeros_like(log_probs)": "    return log_probs.zero_()"},
         cost=0.1,
     ),

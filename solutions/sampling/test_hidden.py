@@ -2,10 +2,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from case_tools import MARGIN, distribution, rnn
 from torch import Tensor
 
 from autograder.checks import Case, Cases, Draw, call, given, hidden_check, repeated, sample
+from case_tools import MARGIN, distribution, rnn
 from seq2seq import BOS, EOS, PAD, TableDecoder
 
 
@@ -15,7 +15,9 @@ def log_probs(draw: Draw, rows: int, size: int, banned: Sequence[int] = ()) -> T
     return torch.tensor([[row.get(token, 0.0) for token in range(size)] for row in drawn]).log()
 
 
-def shaped(draw: Draw, rows: int, size: int, t: float, k: int | None, p: float, **more: Any) -> Case:
+def shaped(
+    draw: Draw, rows: int, size: int, t: float, k: int | None, p: float, **more: Any
+) -> Case:
     """A case whose result is the same for a slightly other p."""
 
     def is_clear(x: Tensor) -> bool:

@@ -34,7 +34,10 @@ class DecoderBlock(nn.Module):
     def extend(self, x: Tensor, cache: Any) -> tuple[Tensor, Any]:
         used, k, v, far_k, far_v, mask = cache
         places, y = used[0] + torch.arange(x.size(1)), self.self_norm(x)
-        k, v = k.index_copy(1, places, self.self_key(y)), v.index_copy(1, places, self.self_value(y))
+        k, v = (
+            k.index_copy(1, places, self.self_key(y)),
+            v.index_copy(1, places, self.self_value(y)),
+        )
         past = torch.arange(ROOM) <= places[:, None]
         x = self.self_output(multi_head(self.self_query(y), k, v, past, self.n)) + x
         y = multi_head(self.cross_query(self.cross_norm(x)), far_k, far_v, mask, self.n)
