@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Lab: a real translator
 #
-# One translator from German into English grows through five versions, and a ledger records what each
-# change buys. Your searches decode it, and your BLEU scores it.
+# One translator from German into English grows through five versions, and a ledger records what
+# each change buys. Your searches decode it, and your BLEU scores it.
 #
 # Set `corpus` in the first cell:
 #
@@ -67,9 +67,9 @@ print(f"{len(train)} pairs, with vocabularies of {len(source_words)} and {len(ta
 #
 # | version | model | the change |
 # |---|---|---|
-# | 0 | flat | A fixed number of source slots go through one layer, to a softmax for each target slot. |
+# | 0 | flat | Fixed source slots go through one layer, to a softmax for each target slot. |
 # | 1 | independent | A recurrent encoder reads the source, however long. |
-# | 2 | handoff | A recurrent decoder starts from the encoder's last state, and reads what it has said. |
+# | 2 | handoff | A recurrent decoder starts from that last state, and reads what it has said. |
 # | 2 | context | It gets that state again at every position, through your `context_step`. |
 # | 3 | attention | The context is made for each position, by your `additive_scores` and `attend`. |
 # | 4 | transformer | Attention alone, with a stack of your `DecoderBlock` as the decoder. |
@@ -106,8 +106,8 @@ models = {kind: trained(kind) for kind in kinds}
 # %% [markdown]
 # ## The ledger
 #
-# Everything here is measured on the validation set, and so is the choice of the beam's alpha. BLEU is
-# on lower-cased, tokenized text.
+# Everything here is measured on the validation set, and so is the choice of the beam's alpha.
+# BLEU is on lower-cased, tokenized text.
 
 # %%
 banned = torch.tensor([PAD, BOS, target_words.ids[UNKNOWN]])
@@ -248,8 +248,8 @@ for kind, model in models.items():
 # training fully fix it?
 
 # %% [markdown] question="bottleneck" points=2
-# How do handoff, context and attention each change with the source's length? Explain the differences by
-# what has to pass through a vector of fixed size.
+# How do handoff, context and attention each change with the source's length? Explain the
+# differences by what has to pass through a vector of fixed size.
 
 # %% [markdown] question="protocol" points=1
 # Why is alpha chosen on the validation set? Name one reason why these scores cannot be compared

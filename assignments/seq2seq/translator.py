@@ -74,7 +74,7 @@ def _length_sorted(examples: list[Example], draw: random.Random) -> Iterator[lis
 
 
 def _backward(model: Version, batch: list[Example], scale: float) -> float:
-    """The output layer takes a few tokens at a time, so that its (N, V) logits stay in the cache."""
+    """The output layer takes a few tokens at a time, so that its logits stay in the cache."""
     features, labels = _features(model, batch)
     total, gradients = 0.0, []
     for part, wanted in zip(features.detach().split(CHUNK), labels.split(CHUNK), strict=True):

@@ -35,10 +35,8 @@ class Blueprint:
             )
             parameters = [own[n] for n in names] if own.keys() == {*names} else list(own.values())
             wanted = [tuple(self.weights[name].shape) for name in names]
-            if [tuple(parameter.shape) for parameter in parameters] != wanted:
-                raise RuleBroken(
-                    f"has parameters of the wrong number or shapes in `self.{attribute}`"
-                )
+            if (shapes := [tuple(parameter.shape) for parameter in parameters]) != wanted:
+                raise RuleBroken(f"needs the shapes {wanted} in `self.{attribute}`, not {shapes}")
             found |= dict(zip(names, parameters, strict=True))
         for name, parameter in found.items():
             parameter.data.copy_(self.weights[name])

@@ -34,6 +34,8 @@ def diagnose(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict[str, 
     for symptom in symptoms:
         rules = {seen.value for seen in symptom.wrong.values() if _broke_rule(seen)}
         same = {i for i in failed if _broke_rule(trials[i].got) and trials[i].got.value in rules}
+        if same and all(trials[i].got.matches(seen) for i, seen in symptom.wrong.items()):
+            same |= symptom.wrong.keys()  # its wrong results, too
         explained[symptom.mistake] |= same
 
     by_value = [s for s in symptoms if not any(map(_broke_rule, s.wrong.values()))]

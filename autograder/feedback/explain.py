@@ -73,7 +73,7 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
     inputs = "\n".join(f"{n} = {as_source(a, indent=-sys.maxsize)}" for n, a in arguments)
     shown, figure = ["", ""], ""
     if got.outcome == Outcome.BROKE_RULE:
-        problem = f"Your {case.function} {got.value[:200]}."
+        problem = f"Your {case.function} {got.value[:300]}."
     elif expected.outcome == Outcome.RAISED and got.outcome in (Outcome.RETURNED, Outcome.RAISED):
         did = "returned a result" if got.outcome == Outcome.RETURNED else got.describe()
         problem = f"Expected {expected.value} to be raised, but your {case.function} {did}."

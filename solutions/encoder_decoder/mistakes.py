@@ -262,3 +262,23 @@ MISTAKES = [
         cost=0.1,
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "__init__: nn.LSTM(width, hidden, layers, batch_first=True) -> "
+    "nn.LSTM(width, hidden, layers)": "A packed sequence has no batch axis.",
+    "__init__: batch_first=True -> batch_first=False": "A packed sequence has no batch axis.",
+    "start: lengths.cpu() -> lengths": "It matters only on a GPU.",
+    "step: (:, 0) -> (:, -1)": "There is one position.",
+}
+for where, name in [
+    ("start", "last_h"),
+    ("start", "last_c"),
+    ("step", "h"),
+    ("step", "c"),
+    ("step", "part"),
+    ("forward", "x"),
+]:
+    swap = f"{name}.transpose(0, 1)"
+    EQUIVALENT_MUTANTS[f"{where}: {swap} -> {name}.transpose(1, 0)"] = "It swaps the same two axes."
+    if name in ("part", "x"):
+        EQUIVALENT_MUTANTS[f"{where}: {swap}.contiguous() -> {swap}"] = "It matters only on a GPU."

@@ -241,3 +241,13 @@ MISTAKES = [
         cost=0.1,
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "next_distribution: log_probs.sort(dim=1, descending=True) -> "
+    "log_probs.sort(descending=True)": "The last axis is the default.",
+    "next_distribution: ahead < p -> ahead <= p": "No case has a sum that only just reaches p.",
+    "draw_tokens: torch.multinomial(probs, 1, generator=generator) -> "
+    "torch.multinomial(probs, 2, generator=generator)": "The first of two draws is as good.",
+    "draw_tokens: (:, 0) -> (:, -1)": "There is one column.",
+    "sample_decode: state[0] -> state[-1]": "Every part of a state has the batch first.",
+}

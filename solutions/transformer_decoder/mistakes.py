@@ -280,3 +280,13 @@ MISTAKES = [
         cost=0.1,
     ),
 ]
+
+EQUIVALENT_MUTANTS = {
+    "multi_head: (weights @ v).transpose(1, 2) -> "
+    "(weights @ v).transpose(2, 1)": "It swaps the same two axes.",
+    f"split_heads: {SPLIT} -> {SPLIT.replace('(1, 2)', '(2, 1)')}": "It swaps the same two axes.",
+    "step: x.new_ones(1, 1, 1) -> x.new_ones(1, 2, 1)": "It gives a second, equal position.",
+    "step: tuple(source) -> source": "A list unpacks as well.",
+    "step: (:, 0) -> (:, -1)": "There is one position.",
+    "step: tuple(cache) -> cache": "A list unpacks as well.",
+}
