@@ -1,6 +1,7 @@
 """Looking for the course's secrets in files that are meant for students."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from autograder.core.errors import KitError
@@ -37,8 +38,9 @@ def _secret_lines(exercise: Exercise) -> Iterator[tuple[Path, str]]:
         secret[path] = read_text(path).split("\n")
     stub = " ".join(make_stub(source, exercise.reference).split())
     # A driver or an assertion goes out with its cases.
-    shipped = {text for case in exercise.checks.cases for text in (case.driver, case.assertion)}
-    stub += " ".join(" ".join(shipped).split()).replace("'", '"')
+    with suppress(KitError):  # one that is not built yet is in no handout
+        shipped = {text for c in exercise.checks.cases for text in (c.driver, c.assertion)}
+        stub += " ".join(" ".join(shipped).split()).replace("'", '"')
     for path, candidates in secret.items():
         for line in (" ".join(line.split()) for line in candidates):
             plumbing = line.startswith(("import ", "from ", "def ", "class "))

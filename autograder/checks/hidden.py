@@ -74,18 +74,22 @@ def assert_same(trial: Trial) -> None:
         raise AssertionError(f"{trial.case.function}: {difference}")
 
 
-def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[[Sequence[Trial]], None]:
-    """Turn `test_<criterion>`, a generator of cases, into a pytest test.
-
-    The test passes if the answer did as the reference did on every one of those cases.
-    """
-
-    @pytest.mark.criterion(cases.__name__.removeprefix("test_"))
+def comparing_test(name: str) -> Callable[[Sequence[Trial]], None]:
+    @pytest.mark.criterion(name.removeprefix("test_"))
     def test(trials: Sequence[Trial]) -> None:
         assert trials, "there were no cases"
         for trial in trials:
             assert_same(trial)
 
+    return test
+
+
+def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[[Sequence[Trial]], None]:
+    """Turn `test_<criterion>`, a generator of cases, into a pytest test.
+
+    The test passes if the answer did as the reference did on every one of those cases.
+    """
+    test = comparing_test(cases.__name__)
     test.__doc__ = cases.__doc__
     vars(test)["cases"] = cases
     return test

@@ -3,8 +3,10 @@
 Starting pytest costs more than grading a whole submission, so it collects only once.
 """
 
+import ast
 import os
 import queue
+import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -13,14 +15,18 @@ from typing import Any
 
 import pytest
 
+from autograder.checks.hidden import comparing_test
 from autograder.core.cases import Trial
 from autograder.core.errors import KitError
+from autograder.core.files import read_text
+from autograder.core.syntax import names_bound, try_parse
 from autograder.course.exercise import Exercise
 
 _UNUSED_PLUGINS = (
     "cacheprovider", "capture", "faulthandler", "junitxml", "logging", "terminal",
     "threadexception", "unraisableexception", "warnings", "stepwise", "pastebin",
 )  # fmt: skip
+_OURS = (["hidden_check"], ["for_cases"])
 _STARTING = threading.Lock()
 
 
@@ -68,6 +74,34 @@ class Judge:
             self._thread.join()
 
 
+def _usual_tests(path: Path) -> list[str]:
+    """The file's tests, if all are made by our decorators and nothing in it speaks to pytest."""
+    source = read_text(path)
+    tree = try_parse(source)
+    if not tree or re.search(r"pytest|setup|teardown|__test__|import \*", source):
+        return []
+    names = []
+    for node in tree.body:
+        bound, decorators = names_bound(node), getattr(node, "decorator_list", [])
+        if tests := [name for name in bound if name.lower().startswith("test")]:
+            if [ast.unparse(getattr(d, "func", d)) for d in decorators] not in _OURS:
+                return []
+            names += tests
+        elif [*bound] in _OURS and getattr(node, "module", "") != "autograder.checks":
+            return []
+    return names
+
+
+class _Unimported(pytest.Module):
+    """Those tests, without their file: only drawing the cases needs it, and it imports torch."""
+
+    def collect(self) -> list[pytest.Item | pytest.Collector]:
+        return [
+            pytest.Function.from_parent(self, name=name, callobj=comparing_test(name))
+            for name in _usual_tests(self.path)
+        ]
+
+
 class _Session:
     """The plugin that replaces pytest's run loop with a queue."""
 
@@ -95,6 +129,13 @@ class _Session:
 
     def pytest_configure(self, config: pytest.Config) -> None:
         declare_marker(config)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(
+        self, module_path: Path, parent: pytest.Collector
+    ) -> pytest.Module | None:
+        usual = _usual_tests(module_path)
+        return _Unimported.from_parent(parent, path=module_path) if usual else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

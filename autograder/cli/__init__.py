@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from autograder.cli.arguments import make_parser
 from autograder.core.errors import KitError
 from autograder.core.files import print_any_text
+from autograder.sandbox.launcher import start_early
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,6 +15,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     print_any_text()
     options = make_parser().parse_args(argv)
     try:
+        if options.command == "grade" and not (options.unconfined or options.scheduler):
+            start_early()
         module = importlib.import_module(f"autograder.cli.{options.module}")
         return int(getattr(module, options.command)(options) or 0)
     except (KitError, OSError) as error:

@@ -142,3 +142,11 @@ class Symptom:
 
     mistake: str
     wrong: dict[int, Observation]
+
+    def as_data(self) -> dict[str, Plain]:
+        wrong = {str(index): seen.as_data() for index, seen in self.wrong.items()}
+        return {"mistake": self.mistake, "wrong": wrong}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Plain]) -> "Symptom":
+        return cls(data["mistake"], {int(i): Observation(**o) for i, o in data["wrong"].items()})

@@ -128,7 +128,7 @@ class Probe:
             return self._sample(function, case, answer is self.reference)
         result, drew = self._seeded(function, case, 0)
         # Drawing random numbers is harmless unless the result depends on them.
-        for seed in (1, 2) if drew else ():
+        for seed in (1, 2) if drew and not case.assertion else ():
             if first_difference(self._seeded(function, case, seed)[0], result):
                 raise _OwnRandomness("gives results that depend on random numbers of its own")
         return result

@@ -37,10 +37,7 @@ class PublicChecks:
         data = {key: value for key, value in data.items() if key != "version"}
         data["cases"] = [Case(**case) for case in data["cases"]]
         data["expected"] = [Observation(**seen) for seen in data["expected"]]
-        data["symptoms"] = [
-            Symptom(s["mistake"], {int(i): Observation(**seen) for i, seen in s["wrong"].items()})
-            for s in data["symptoms"]
-        ]
+        data["symptoms"] = [Symptom.from_data(symptom) for symptom in data["symptoms"]]
         return cls(**data)
 
     def as_data(self) -> dict[str, Any]:
@@ -49,10 +46,7 @@ class PublicChecks:
             **{k: v for k, v in vars(self).items() if v or k not in ("forbidden", "costs")},
             "cases": [case.as_data() for case in self.cases],
             "expected": [seen.as_data() for seen in self.expected],
-            "symptoms": [
-                {"mistake": s.mistake, "wrong": {str(i): o.as_data() for i, o in s.wrong.items()}}
-                for s in self.symptoms
-            ],
+            "symptoms": [symptom.as_data() for symptom in self.symptoms],
         }
 
 

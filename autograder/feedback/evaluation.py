@@ -19,6 +19,7 @@ from autograder.feedback.causes import Findings, Reading, known_causes, located_
 from autograder.feedback.evidence import as_if_right, paid_for_elsewhere
 from autograder.feedback.explain import explain_failure
 from autograder.feedback.folding import shown_under
+from autograder.feedback.forms import SLIPS
 from autograder.feedback.machine import lacking, may_be_newer_syntax
 from autograder.feedback.search.repair import OutOfCpu, Repair, Stuck, despite_hangs
 
@@ -31,6 +32,7 @@ class Evaluation(ABC):
     checks: PublicChecks
     answer: Answer
     credit_by_cause: bool
+    locates_known_mistakes = True
     _cut_short = False
 
     @abstractmethod
@@ -154,6 +156,8 @@ class Evaluation(ABC):
             return first if edited._unrunnable() else Reading(edited._observed[0], self.symptoms())
 
         first = Reading(self._observed[0], self.symptoms())
+        if len(first.named) == 1 and not first.unaccounted and not first.named.keys() & SLIPS:
+            locate &= self.locates_known_mistakes  # its name and its cost are settled
         return located_causes(first, search, read) if locate else known_causes(first)
 
     def _criteria(

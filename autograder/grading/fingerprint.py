@@ -55,7 +55,15 @@ def checks_digest(course: Course, exercise: Exercise, machine: object) -> str:
         engine_digest(),
         contents(course.check_sources(exercise)),
         [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, machine],
-        [settings.marking.credit_by_cause, settings.marking.line_in_feedback],
+        settings.marking.model_dump(exclude={"line_in_self_check"}),
+    )
+
+
+def key_digest(course: Course, exercise: Exercise) -> str:
+    return digest(
+        [engine_digest(), environment_digest(), platform.machine()],
+        contents([*course.check_sources(exercise), exercise.public / "checks.json"]),
+        [course.settings.seed, list(exercise.rule_points), exercise.forbidden()],
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from autograder.core.answer import Answer
 from autograder.core.errors import KitError
@@ -13,13 +13,11 @@ from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.grading.hidden import HiddenEvaluation
+from autograder.grading.key import AnswerKey
 from autograder.grading.likeness import telling_likeness
 from autograder.sandbox.confinement.protection import Protection
 from autograder.sandbox.supervisor import Supervisor
 from autograder.sandbox.workers import Workers
-
-if TYPE_CHECKING:
-    from autograder.grading.key import AnswerKey
 
 
 class Grader:
@@ -38,7 +36,7 @@ class Grader:
         self._closed = False
         self._workers = Workers(course, exercises, protection, secrets)
         try:
-            # Imported late, so that torch loads here while the warm parent is loading it too.
+            # Imported late, so that pytest loads while the warm parent is loading torch.
             from autograder.checks.judge import Judge
 
             course.make_importable()
@@ -58,10 +56,8 @@ class Grader:
         self._workers.close()
         self._judge.close()
 
-    def key(self, name: str) -> "AnswerKey":
+    def key(self, name: str) -> AnswerKey:
         """Made on first use. An exercise with broken checks does not hold up the others."""
-        from autograder.grading.key import AnswerKey
-
         if name not in self._keys:
             with self._planning:
                 try:

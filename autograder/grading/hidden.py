@@ -8,18 +8,19 @@ from autograder.core.cases import SKIPPED, Case, Observation, Symptom, Trial
 from autograder.core.public import PublicChecks
 from autograder.feedback.evaluation import Evaluation
 from autograder.feedback.search.repair import Repair
+from autograder.grading.key import AnswerKey
 from autograder.sandbox.supervisor import Batch, Supervisor
 
 if TYPE_CHECKING:
     from autograder.checks.judge import Judge
-    from autograder.grading.key import AnswerKey
 
 
 class HiddenEvaluation(Evaluation):
     def __init__(
-        self, supervisor: Supervisor, key: Callable[[], "AnswerKey"], judge: "Judge", explain: bool
+        self, supervisor: Supervisor, key: Callable[[], AnswerKey], judge: "Judge", explain: bool
     ) -> None:
         self.credit_by_cause = supervisor.exercise.marking.credit_by_cause
+        self.locates_known_mistakes = supervisor.exercise.marking.line_for_known_mistakes
         self.checks, self.answer = supervisor.exercise.checks, supervisor.answer
         self._supervisor, self._key, self._judge, self._explain = supervisor, key, judge, explain
 

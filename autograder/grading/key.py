@@ -1,13 +1,23 @@
-"""One exercise's hidden cases and expected values, worked out once for a run."""
+"""One exercise's hidden cases and expected values, worked out once and kept beside its solution."""
 
+import json
+import os
+import tempfile
 import threading
-from functools import cache, partial
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from autograder.checks.plan import Planner
-from autograder.core.cases import Symptom
+from autograder.core.cases import Case, Observation, Symptom
 from autograder.core.errors import KitError
 from autograder.course.layout import Course
+from autograder.grading.fingerprint import key_digest
 from autograder.sandbox.supervisor import Batch
+
+if TYPE_CHECKING:
+    from autograder.checks.plan import Plan, Planner
 
 FRESH_ROUNDS = 3
 
@@ -16,30 +26,78 @@ class AnswerKey:
     """What only a wrong answer needs is made on first use, under `lock`: torch's seed is global."""
 
     def __init__(self, course: Course, name: str, lock: threading.RLock) -> None:
-        exercise = course.exercises[name]
-        self.planner, self._lock = Planner(course, exercise), lock
-        self._plan = self.planner.plan(f"hidden/{course.settings.seed}", public=False)
-        if not self.planner.agrees_with(exercise.checks):
-            raise KitError(f"The public checks of {name} are out of date. Run: s2s build")
-        self._symptoms = cache(partial(self.planner.symptoms, self._plan))
-        self._fresh = cache(self._draw_fresh)
-        self.hidden = Batch(self._plan.cases, self._plan.expected)
-        self.public = Batch(exercise.checks.cases, exercise.checks.expected)
+        self._course, self._exercise, self._lock = course, course.exercises[name], lock
+        self._digest = key_digest(course, self._exercise)
+        self.public = Batch(self._exercise.checks.cases, self._exercise.checks.expected)
+        self.hidden = _batch(self._kept("hidden", self._draw_hidden))
+
+    @cached_property
+    def planner(self) -> "Planner":
+        from autograder.checks.plan import Planner  # it imports torch, which a kept key spares us
+
+        return Planner(self._course, self._exercise)
 
     @property
     def symptoms(self) -> list[Symptom]:
         with self._lock:
-            return self._symptoms()
+            return self._symptoms
 
     @property
     def fresh(self) -> Batch:
         """Cases that may be shown: small ones, then full-sized. The seed plays no part in them."""
         with self._lock:
-            return self._fresh()
+            return self._fresh
 
-    def _draw_fresh(self) -> Batch:
+    @cached_property
+    def _symptoms(self) -> list[Symptom]:
+        def observe() -> list[Any]:
+            return [symptom.as_data() for symptom in self.planner.symptoms(self._plan)]
+
+        return [Symptom.from_data(data) for data in self._kept("symptoms", observe)]
+
+    @cached_property
+    def _fresh(self) -> Batch:
+        return _batch(self._kept("fresh", self._draw_fresh))
+
+    @cached_property
+    def _plan(self) -> "Plan":
+        from autograder.checks.plan import Plan
+
+        return Plan(list(self.hidden.cases), list(self.hidden.expected))
+
+    def _draw_hidden(self) -> list[Any]:
+        self._plan = self.planner.plan(f"hidden/{self._course.settings.seed}", public=False)
+        if not self.planner.agrees_with(self._exercise.checks):
+            name = self._exercise.name
+            raise KitError(f"The public checks of {name} are out of date. Run: s2s build")
+        return _rows(self._plan, [])
+
+    def _draw_fresh(self) -> list[Any]:
         plans = [self.planner.plan(f"fresh/{n}", n > 0) for n in range(FRESH_ROUNDS)]
         used = [*self.hidden.cases, *self.public.cases]
-        pairs = [p for plan in plans for p in zip(plan.cases, plan.expected, strict=True)]
-        pairs = [pair for pair in pairs if pair[0] not in used]
-        return Batch([case for case, _ in pairs], [expected for _, expected in pairs])
+        return [row for plan in plans for row in _rows(plan, used)]
+
+    def _kept(self, part: str, make: Callable[[], list[Any]]) -> list[Any]:
+        """In `solutions/`, which no worker can read, and in a folder that nothing copies."""
+        path = self._exercise.private / "__pycache__" / f"{part}.key"
+        with suppress(OSError, ValueError, zlib.error):
+            digest, _, data = zlib.decompress(path.read_bytes()).partition(b"\n")
+            if digest.decode() == self._digest:
+                return json.loads(data)
+        text = json.dumps(make())
+        if key_digest(self._course, self._exercise) == self._digest:  # nothing was edited meanwhile
+            with suppress(OSError):  # a read-only course works it out each time
+                path.parent.mkdir(exist_ok=True)
+                with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as private:
+                    private.write(zlib.compress(f"{self._digest}\n{text}".encode(), 1))
+                os.replace(private.name, path)
+        return json.loads(text)
+
+
+def _rows(plan: "Plan", left_out: list[Case]) -> list[Any]:
+    pairs = zip(plan.cases, plan.expected, strict=True)
+    return [[case.as_data(), seen.as_data()] for case, seen in pairs if case not in left_out]
+
+
+def _batch(rows: list[Any]) -> Batch:
+    return Batch([Case(**case) for case, _ in rows], [Observation(**seen) for _, seen in rows])

@@ -1,14 +1,16 @@
 """What a worker does: load one answer, run it on some cases, and report.
 
-Run as a module, this is the portable worker, which is spawned and has no confinement.
+Its `main` is the portable worker, which is spawned and has no confinement.
 """
 
+import gc
 import importlib
 import io
 import json
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +21,8 @@ from autograder.core.probe import Probe, settled_torch
 from autograder.core.public import PublicChecks
 from autograder.feedback.search.search import find_repair
 from autograder.sandbox.wire import IMPORTING, frame
+
+Send = Callable[[Observation], None]
 
 
 def prepare(setup: dict[str, Any]) -> dict[str, Probe]:
@@ -34,7 +38,8 @@ def prepare(setup: dict[str, Any]) -> dict[str, Probe]:
     }
 
 
-def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> None:
+def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> Send:
+    """One job. Returns the means to say more about it."""
     job = json.loads(requests.readline())
     probe = probes[job["exercise"]]
     answer = LoadedAnswer(Answer(**job["answer"]), job["output_limit"])
@@ -50,12 +55,16 @@ def serve(probes: dict[str, Probe], requests: BinaryIO, replies: int) -> None:
         found = find_repair(
             probe, checks, answer.answer, skip, lambda key: send(Observation(Outcome.RETURNED, key))
         )
-        return send(Observation(Outcome.RETURNED, found.as_data() if found else []))
-    sys.meta_path.insert(0, _Announcer(f"\n{job['token']}".encode() + IMPORTING + b"\n", replies))
+        send(Observation(Outcome.RETURNED, found.as_data() if found else []))
+        return send
+    announcer = _Announcer(f"\n{job['token']}".encode() + IMPORTING + b"\n", replies)
+    sys.meta_path.insert(0, announcer)
     send(probe.load(answer, job["only"]))
     # The cases arrive only now, so nothing reported about loading can echo them.
     for case in json.loads(requests.readline()):
         send(probe.run(answer, Case(**case), job["detailed"]))
+    sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not announcer]
+    return send
 
 
 def silence() -> None:
@@ -88,13 +97,19 @@ class _NoKeyboard(io.StringIO):
 
 
 def main() -> None:
+    from autograder.sandbox.sharing import Baseline
+
     requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    probes = prepare(json.loads(Path(sys.argv[1]).read_text(encoding="utf-8")))
+    setup = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    probes = prepare(setup)
     silence()
-    with settled_torch():
-        serve(probes, requests, replies)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main()
+    try:
+        with settled_torch():
+            baseline = Baseline(setup["given"])
+            gc.freeze()
+            gc.enable()
+            while True:  # the supervisor ends a worker that is not to be used again
+                send = serve(probes, requests, replies)
+                send(Observation(Outcome.RETURNED, baseline.holds()))
+    finally:
+        os._exit(0)

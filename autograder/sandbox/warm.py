@@ -79,16 +79,18 @@ def _kill(pid: int) -> None:
             send(pid, signal.SIGKILL)
 
 
-def main() -> None:
-    setup = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-    stage, control = Path(setup["stage"]), socket.socket(fileno=int(sys.argv[2]))
+def _fork_on_request() -> None:
+    stage, control = Path(sys.argv[1]).parent, socket.socket(fileno=int(sys.argv[2]))
     live: set[int] = set()
     try:
-        probes = prepare(setup)
         _warm_up()
+        if not control.recv(64):
+            return
+        setup = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+        probes = prepare(setup)
         guard = Confinement(setup["guards"], stage, [Path(path) for path in setup["secrets"]])
-        gc.collect()
         gc.freeze()  # a worker's collections then leave the shared pages alone
+        gc.enable()
         _use_huge_pages()
         while True:
             message, descriptors, _, _ = socket.recv_fds(control, 4096, 1)
@@ -114,7 +116,7 @@ def main() -> None:
         shutil.rmtree(stage, ignore_errors=True)
 
 
-if __name__ == "__main__":
+def main() -> None:
     with settled_torch():
-        main()
+        _fork_on_request()
     os._exit(0)

@@ -1,11 +1,7 @@
 """Two ways to get a fresh worker: fork it from the warm parent, or spawn it."""
 
 import json
-import os
-import site
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -17,6 +13,7 @@ from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.sandbox.channels import Forked, Spawned, remove_folder
 from autograder.sandbox.confinement.protection import Protection
+from autograder.sandbox.launcher import SETUP, take_launcher
 
 
 class WorkerFailed(KitError):
@@ -33,10 +30,11 @@ class Workers:
         protection: Protection,
         secrets: Sequence[Path] = (),
     ) -> None:
-        self.protection = protection
-        self._stage = Path(tempfile.mkdtemp(prefix="s2s-")).resolve()
+        self.protection, self.given = protection, course.given
+        self._launcher = take_launcher(protection.forked)
+        self._stage = self._launcher.stage
         self._lock = threading.Lock()
-        self._parent: subprocess.Popen[bytes] | None = None
+        self._idle: dict[str, list[Spawned]] = {}
         self._closed = False
         self._live: set[Spawned] = set()
         limits = course.settings.limits
@@ -59,49 +57,55 @@ class Workers:
             for e in exercises
             if e.probe.exists()
         }
-        self._staged[Path("setup.json")] = json.dumps(self._setup).encode()
-        self._write_stage()
-        if protection.forked:
-            self._start_parent()
+        self._staged[Path(SETUP)] = json.dumps(self._setup).encode()
+        self._prepare()
 
-    def start(self) -> Forked | Spawned:
+    def start(self, pool: str = "") -> Forked | Spawned:
+        """A spawned worker may be one that was released to this `pool`."""
         with self._lock:
             if self._closed:
                 raise WorkerFailed("The grader is shutting down.")
-            if self._parent and self._parent.poll() is not None:
-                self._control.close()
-                self._write_stage()
-                self._start_parent()
+            if self._idle.get(pool):
+                return self._idle[pool].pop()
+            if (parent := self._launcher.parent) and parent.poll() is not None:
+                self._launcher.control.close()
+                self._launcher.parent = None
+                self._prepare()
             scratch = Path(tempfile.mkdtemp(dir=self._stage / "scratch"))
             if not self.protection.forked:
-                return Spawned(self._popen("child", cwd=scratch), scratch, self._live)
+                return Spawned(self._launcher.popen("child", cwd=scratch), scratch, self._live)
         return Forked(self._ask_parent, scratch)
+
+    def release(self, worker: Spawned, pool: str) -> None:
+        with self._lock:
+            self._idle.setdefault(pool, []).append(worker)
 
     def _ask_parent(self, request: dict[str, object], descriptors: Sequence[int] = ()) -> int:
         with self._lock:
+            control = self._launcher.control
             try:
-                socket.send_fds(self._control, [json.dumps(request).encode()], descriptors)
-                return int(self._control.recv(64))
+                socket.send_fds(control, [json.dumps(request).encode()], descriptors)
+                return int(control.recv(64))
             except (OSError, ValueError):
                 raise WorkerFailed(f"The warm parent ended. {self.complaints()}") from None
 
     def complaints(self) -> str:
-        self._log.seek(0)
-        return self._log.read()[-2000:].decode(errors="replace")
+        self._launcher.log.seek(0)
+        return self._launcher.log.read()[-2000:].decode(errors="replace")
 
     def close(self) -> None:
         self._closed = True
-        if self._parent:
+        if self._launcher.parent:
             with suppress(OSError):
-                self._control.shutdown(socket.SHUT_RDWR)
-            self._parent.wait()
-            self._control.close()
+                self._launcher.control.shutdown(socket.SHUT_RDWR)
+            self._launcher.parent.wait()
+            self._launcher.control.close()
         for worker in list(self._live):
             worker.stop()
-        self._log.close()
+        self._launcher.log.close()
         remove_folder(self._stage)
 
-    def _write_stage(self) -> None:
+    def _prepare(self) -> None:
         for relative, content in self._staged.items():
             (self._stage / relative).parent.mkdir(parents=True, exist_ok=True)
             (self._stage / relative).write_bytes(content)
@@ -112,42 +116,8 @@ class Workers:
             self._stage.chmod(0o711)
             for path in (self._stage / "given", *(self._stage / "given").rglob("*")):
                 path.chmod(0o755)
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-
-    def _start_parent(self) -> None:
-        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        with theirs:
-            self._parent = self._popen("warm", cwd=self._stage, control=theirs.fileno())
-
-    def _popen(self, module: str, cwd: Path, control: int | None = None) -> subprocess.Popen[bytes]:
-        passed = [] if control is None else [control]
-        stream = subprocess.PIPE if control is None else subprocess.DEVNULL
-        command = [sys.executable, "-P", "-B", "-m", f"autograder.sandbox.{module}"]
-        return subprocess.Popen(
-            [*command, str(self._stage / "setup.json"), *map(str, passed)],
-            stdin=stream,
-            stdout=stream,
-            stderr=self._log,
-            cwd=cwd,
-            env=_clean_environment(cwd),
-            pass_fds=passed,
-            start_new_session=True,  # Ctrl-C is for the grader, which then tidies up
-        )
-
-
-def _clean_environment(home: Path) -> dict[str, str]:
-    needed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE")
-    windows = ("PATH", "PATHEXT", "COMSPEC", "WINDIR") if sys.platform == "win32" else ()
-    return {
-        **{name: os.environ[name] for name in (*needed, *windows) if name in os.environ},
-        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home)),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONHASHSEED": "0",
-        "PYTHONBREAKPOINT": "0",
-        "PYTHONUTF8": "1",
-        "MALLOC_ARENA_MAX": "1",
-        "MPLBACKEND": "agg",
-        "CUDA_VISIBLE_DEVICES": "",
-        "USER": "student",
-    }
+        if self.protection.forked:
+            if not self._launcher.parent:
+                self._launcher.start_parent()
+            with suppress(OSError):  # the first request finds out what became of it
+                self._launcher.control.send(b"ready")
