@@ -13,7 +13,7 @@ from autograder.core.cases import Observation, Outcome, Trial
 from autograder.core.errors import KitError
 from autograder.core.files import write_whole
 from autograder.core.source import as_source
-from autograder.course.layout import Course
+from autograder.course.layout import LAB_PREFIX, Course
 from autograder.feedback.recognition import explanation
 from autograder.gradebook.identity import Directory
 from autograder.grading.fingerprint import answer_digest
@@ -41,7 +41,10 @@ class Appeal:
         if not (student := found or (named[0] if len(named) == 1 else "")):
             raise KitError(f"Nobody in {out} has the id {typed!r}.")
         self._out, self._student, self._record = out, student, students[student]
-        if exercise and exercise not in self._record["exercises"]:
+        is_lab = bool(
+            exercise and exercise.startswith(LAB_PREFIX) and self._record.get("questions")
+        )
+        if exercise and exercise not in self._record["exercises"] and not is_lab:
             raise KitError(
                 f"{out} has no {exercise!r}. It has: {', '.join(self._record['exercises'])}."
             )
@@ -49,7 +52,7 @@ class Appeal:
             self._history = history_of(store, student)
             noted = Path(store.notes("run").get("course", "."))
         self._course = Course.find(Path(course or (noted if noted.is_dir() else ".")))
-        self._names = [exercise] if exercise else list(self._record["exercises"])
+        self._names = [name for name in self._record["exercises"] if exercise in (None, name)]
         exports = Copies([], out, filenames(list(students)))
         self._answers: dict[str, Answer] = {}
         for name in (name for name in self._names if self._record["exercises"][name]["file"]):
@@ -79,7 +82,8 @@ class Appeal:
         if record["penalty"] or late:
             yield f"  {'late penalty':<24}{shown(-record['penalty']):>7}  {late}"
         for name, override in record["overrides"].items():
-            yield f"  An override sets {name} to {shown(override['points'])}: {override['reason']}"
+            by = f" of {override['by']:+g}" if override.get("by") is not None else ""
+            yield f"  An override{by} sets {name} to {shown(override['points'])}: {override['reason']}"
         yield _row("total", record["total"], record["possible"])
         yield from ["\n== Earlier changes", *self._history] if self._history else ()
 
@@ -124,8 +128,10 @@ class Appeal:
         if sums := own["arithmetic"]:
             void = "".join(f", with {rule} voided" for rule in sums["void"])
             failed = ", ".join(sorted(lost)) or "none"
-            yield f"\nRules: {shown(sums['rules'])}{void}. Failed: {failed}."
-            yield from [f"  +{shown(sums['regained'])} given back"] if sums["charges"] else ()
+            yield f"\nFailed rules: {failed}."
+            yield f"   {shown(sums['rules'])} for the rules passed{void}"
+            if sums["charges"]:
+                yield f"  +{shown(sums['regained'])} for rules that fail only through these causes"
             yield from (
                 f"  -{shown(charge['cost'])} {charge['what']}" for charge in sums["charges"]
             )

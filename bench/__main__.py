@@ -1,4 +1,4 @@
-"""python -m bench [PART ...]: student, class, large, search, marking or tuning."""
+"""python -m bench [PART ...]: student, small, class, large, search, marking or tuning."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.course.layout import Course
 from bench import grading, marking, search, student
 
-PARTS = ("student", "class", "large", "search", "marking")
+PARTS = ("student", "small", "class", "large", "search", "marking")
 
 parts = set(sys.argv[1:] or PARTS)
 if not parts <= {*PARTS, "tuning"}:
@@ -19,6 +19,8 @@ course = Course.find(Path(__file__).parent)
 with tempfile.TemporaryDirectory() as scratch:
     if "student" in parts:
         student.run(course, Path(scratch))
+    if "small" in parts:
+        grading.run_small(course, Path(scratch))
     if parts & {"class", "large"}:
         grading.run(course, Path(scratch), "large" in parts)
     if "search" in parts:

@@ -1,131 +1,104 @@
-"""Grading a generated class, against stock nbgrader and against no protection at all."""
+"""Grading generated classes, and single submissions."""
 
-import json
 import random
+import shutil
+import statistics
 import sys
-import time
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
-import nbformat
-from nbformat.v4 import new_code_cell, new_notebook
-
 from autograder.authoring.demo import unmarked
-from autograder.authoring.labs import KERNEL
 from autograder.checks.plan import Planner
-from autograder.core.answer import Answer
 from autograder.core.files import write_whole
-from autograder.core.loading import LoadedAnswer
-from autograder.core.probe import settled_torch
 from autograder.course.layout import Course
-from autograder.platforms.nbgrader.notebooks import marked
-from bench.measure import S2S, Cost, measure, report
+from bench.marking import read_set
+from bench.measure import S2S, Cost, measure, median_wall, report
+from bench.stock import floor_seconds, stock_seconds
 
-CLASS, LARGE_CLASS = 300, 3000
-SAMPLES = (2, 10)
+CLASS, LARGE_CLASS, PORTABLE_CLASS = 300, 3000, 40
 SHARES = {"right": 65, "mistaken": 28, "stub": 5, "unparsable": 2}
-
-_PLAIN_CHECK = """\
-import json, pathlib, types
-from autograder.core.answer import Answer
-from autograder.core.cases import Case, Observation
-from autograder.core.loading import LoadedAnswer
-from autograder.core.probe import Probe, settled_torch
-
-stored = json.loads(pathlib.Path("{name}.json").read_text())
-answer = LoadedAnswer(Answer("answer.py", ""))
-vars(answer.module).update(globals())
-probe = Probe(stored["signatures"], pathlib.Path("{name}_probe.py"))
-with settled_torch():
-    right = [probe.run(answer, Case(**c)).matches(Observation(**e)) for c, e in stored["cases"]]
-assert all(right)"""
+FROM_SCRATCH = {"right": 70, "from scratch": 30}
 
 
-def write_class(course: Course, folder: Path, size: int) -> None:
+def write_class(
+    course: Course, folder: Path, size: int, shares: Mapping[str, int] = SHARES
+) -> None:
     """No two files are alike, so the store can save no work."""
+    written = [(k.split("/")[0], a) for k, a in read_set("unseen").items() if a["kind"] != "right"]
     for exercise in course.select(["core"]):
         draw, planner = random.Random(exercise.name), Planner(course, exercise)
         pools = {
             "right": [planner.source, *(path.read_text() for path in exercise.alternatives)],
             "mistaken": [text for m in planner.mistakes for text in m.sources(planner.source)],
+            "from scratch": [answer["source"] for name, answer in written if name == exercise.name],
             "stub": [exercise.checks.stub],
             "unparsable": [planner.source + "\ndef unfinished(:\n"],
         }
         for number in range(size):
-            [kind] = draw.choices(list(SHARES), list(SHARES.values()))
+            [kind] = draw.choices(list(shares), list(shares.values()))
             source = unmarked(draw.choice(pools[kind])) + f"\nSERIAL = {number}\n"
             write_whole(folder / f"s{number:04}" / exercise.reference.name, source)
 
 
-def run(course: Course, scratch: Path, large: bool) -> None:
-    def grade(name: str) -> Cost:
-        arguments = (scratch / name, "--only", "core", "--out", scratch / f"{name}-grades")
-        return measure(*S2S, "grade", *arguments, cwd=course.root, memory=True)
+def _grade(course: Course, folder: Path, *options: str, again: bool = False) -> Cost:
+    out = folder.with_name(f"{folder.name}-grades")
+    if not again:
+        shutil.rmtree(out, ignore_errors=True)
+    arguments = (folder, "--only", "core", "--out", out, *options)
+    return measure(*S2S, "grade", *arguments, cwd=course.root, memory=folder.name == "large")
 
+
+def run(course: Course, scratch: Path, large: bool) -> None:
+    grade = partial(_grade, course)
+    write_class(course, scratch / "keys", 3, {"mistaken": 1})
+    grade(scratch / "keys")  # the answer keys are kept from the first run on a course
     write_class(course, scratch / "class", CLASS)
-    first, again = grade("class"), grade("class")
-    stock = _stock_seconds(course, scratch)
-    figures = (
-        f"{first.wall:.1f} s, {first.wall / CLASS:.3f} s each against nbgrader's {stock:.2f} s"
-    )
-    report(f"{CLASS} submissions", figures, stock * CLASS / first.wall, "20 or more")
-    floor = _floor_seconds(course, scratch / "class")
-    report(
-        "CPU time", f"{first.cpu:.1f} s against a floor of {floor:.1f} s", first.cpu / floor, "1.5"
-    )
-    report("unchanged class", f"{again.wall:.2f} s", again.wall / first.wall, "under 0.1")
+    first, again = grade(scratch / "class"), grade(scratch / "class", again=True)
+    stock = stock_seconds(course, scratch)
+
+    def against_stock(what: str, cost: Cost, target: str) -> None:
+        figures = f"{cost.wall:.1f} s, against nbgrader's {stock:.2f} s each"
+        report(what, figures, stock * CLASS / cost.wall, target)
+
+    against_stock(f"{CLASS} submissions", first, "35 or more")
+    floor = floor_seconds(course, scratch / "class")
+    report("CPU time", f"{first.cpu:.1f} s, and a floor of {floor:.1f} s", first.cpu / floor, "2.0")
+    report("unchanged class", f"{again.wall:.2f} s", again.wall / first.wall, "none")
+    write_class(course, scratch / "scratch", CLASS, FROM_SCRATCH)
+    against_stock("30% wrong, written from scratch", grade(scratch / "scratch"), "6 or more")
     if large:
         write_class(course, scratch / "large", LARGE_CLASS)
-        cost = grade("large")
-        figures = (
-            f"{cost.wall:.0f} s, peak {cost.peak_mb:.0f} MB ({first.peak_mb:.0f} MB for {CLASS})"
-        )
+        cost = grade(scratch / "large")
+        figures = f"{cost.wall:.0f} s, peak {cost.peak_mb:.0f} MB"
         report(f"{LARGE_CLASS} submissions", figures, cost.wall / first.wall, "11 or less, 2 GB")
 
 
-def _floor_seconds(course: Course, folder: Path) -> float:
-    """Every hidden case on every answer in this process: no worker, diagnosis, example or page."""
-    started = time.process_time()
+def run_small(course: Course, scratch: Path) -> None:
+    def median(name: str, part: str) -> float:
+        return statistics.median(getattr(_grade(course, scratch / name), part) for _ in range(5))
+
+    def against_torch(what: str, seconds: float, target: str) -> None:
+        torch = median_wall(sys.executable, "-c", "import torch")
+        figures = f"{seconds:.2f} s against {torch:.2f} s for `import torch`"
+        report(what, figures, seconds / torch, target)
+
+    for kept in course.solutions.glob("*/__pycache__/*.key"):
+        kept.unlink()
+    write_class(course, scratch / "first", 1, {"mistaken": 1})
+    against_torch("one submission, no key kept", _grade(course, scratch / "first").wall, "none")
+    for kind in ("right", "mistaken"):
+        write_class(course, scratch / kind, 1, {kind: 1})
+        against_torch(f"one submission, five {kind}", median(kind, "wall"), "1.6 or less")
+
+    write_class(course, scratch / "portable", PORTABLE_CLASS)
+    each = _grade(course, scratch / "portable", "--unconfined").wall / PORTABLE_CLASS
+    against_torch(f"the portable worker, each of {PORTABLE_CLASS}", each, "0.8 or less")
+
+    right, worst = median("right", "cpu"), 0.0
     for exercise in course.select(["core"]):
-        planner = Planner(course, exercise)
-        plan = planner.plan(f"hidden/{course.settings.seed}", public=False)
-        for path in folder.glob(f"*/{exercise.reference.name}"):
-            answer = LoadedAnswer(Answer(path.name, path.read_text()))
-            planner.probe.load(answer)
-            with settled_torch():
-                for case, expected in zip(plan.cases, plan.expected, strict=True):
-                    planner.probe.run(answer, case).matches(expected)
-    return time.process_time() - started
-
-
-def _stock_seconds(course: Course, scratch: Path) -> float:
-    """What one more submission costs `nbgrader autograde`. Its start-up is left out."""
-    root, exercises = scratch / "nbgrader", course.select(["core"])
-    source, cells = root / "source" / "plain", []
-    write_whole(root / "nbgrader_config.py", "get_config().CourseDirectory.course_id = 'bench'\n")
-    for path in course.given_files():
-        write_whole(source / path.relative_to(course.assignments), path.read_bytes())
-    for exercise in exercises:
-        name, planner = exercise.name, Planner(course, exercise)
-        plan = planner.plan(f"hidden/{course.settings.seed}", public=False)
-        cases = [(vars(c), e.as_data()) for c, e in zip(plan.cases, plan.expected, strict=True)]
-        stored = {"signatures": planner.signatures, "cases": cases}
-        write_whole(source / f"{name}.json", json.dumps(stored))
-        if exercise.probe.exists():
-            write_whole(source / f"{name}_probe.py", exercise.probe.read_bytes())
-        cells.append(marked(new_code_cell("pass"), name, solution=True))
-        check = new_code_cell(_PLAIN_CHECK.format(name=name))
-        cells.append(marked(check, f"check-{name}", grade=True, points=10))
-    notebook = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
-    write_whole(source / "plain.ipynb", nbformat.writes(notebook))
-    nbgrader = (sys.executable, "-m", "nbgrader")
-    measure(*nbgrader, "generate_assignment", "plain", cwd=root)
-
-    walls = []
-    for count in SAMPLES:
-        for student in sorted((scratch / "class").iterdir())[:count]:
-            for cell, exercise in zip(notebook.cells[::2], exercises, strict=True):
-                cell.source = (student / exercise.reference.name).read_text()
-            path = root / "submitted" / student.name / "plain" / "plain.ipynb"
-            write_whole(path, nbformat.writes(notebook))
-        walls.append(measure(*nbgrader, "autograde", "plain", "--force", cwd=root).wall)
-    return (walls[1] - walls[0]) / (SAMPLES[1] - SAMPLES[0])
+        folder = shutil.copytree(scratch / "right", scratch / f"hanging-{exercise.name}")
+        endless = exercise.checks.stub.replace("raise NotImplementedError()", "while True: pass")
+        write_whole(folder / "s0000" / exercise.reference.name, endless)
+        worst = max(worst, _grade(course, folder).cpu - right)
+    print(f"an answer that always hangs, at worst: {worst:.1f} CPU s (target: 6)")

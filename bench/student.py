@@ -24,7 +24,7 @@ def run(course: Course, scratch: Path) -> None:
     torch = median_wall(sys.executable, "-c", "import torch")
     checking = median_wall(*check, cwd=handout)
     figures = f"{checking:.2f} s against {torch:.2f} s for `import torch`"
-    report("pytest assignments, five solved", figures, checking / torch, "2.5 or less")
+    report("pytest assignments, five solved", figures, checking / torch, "1.5 or less")
     slowest = _watch_latency(handout, answers)
     report("watch mode, slowest exercise", f"{slowest:.2f} s", slowest / torch, "under 0.5")
 

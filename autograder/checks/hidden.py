@@ -70,8 +70,8 @@ def assert_same(trial: Trial) -> None:
     got, expected = trial.got, trial.expected
     if got.outcome != expected.outcome:
         raise AssertionError(f"{trial.case.function} {got.describe()}")
-    if difference := got.difference(expected):
-        raise AssertionError(f"{trial.case.function}: {difference}")
+    if trial.failed:
+        raise AssertionError(f"{trial.case.function}: {got.difference(expected)}")
 
 
 def comparing_test(name: str) -> Callable[[Sequence[Trial]], None]:

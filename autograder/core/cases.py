@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from autograder.core.compare import first_difference
@@ -131,7 +132,7 @@ class Trial:
     expected: Observation
     got: Observation
 
-    @property
+    @cached_property
     def failed(self) -> bool:
         return self.got.outcome != Outcome.SKIPPED and not self.got.matches(self.expected)
 

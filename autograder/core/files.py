@@ -41,7 +41,9 @@ def read_text(path: Path) -> str:
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
     """The rest of a JSON file of ours, whose version must be the one that this release knows."""
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise KitError(f"{path} is damaged ({error}). Get a fresh copy.") from None
     found = data.get("version") if isinstance(data, dict) else None

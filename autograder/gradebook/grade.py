@@ -12,6 +12,7 @@ from autograder.grading.fingerprint import answer_digest
 from autograder.submissions.submission import Submission
 
 VERY_LOW = 0.4
+TO_MARK = "still to mark."
 _NO_WORK = {Status.MISSING, Status.NOT_STARTED, Status.REFUSED}
 
 
@@ -35,6 +36,10 @@ class Manual:
     written: list[Written] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+
+    @property
+    def unmarked(self) -> int:
+        return sum(question.points is None for question in self.written)
 
 
 @dataclass(frozen=True)
@@ -187,8 +192,8 @@ def assess(
         flags.append("No answer loads.")
     if uploads and (absent := [name for name in dict.fromkeys(assignments) if name not in uploads]):
         flags.append(f"Nothing was handed in for {', '.join(absent)}.")
-    if unmarked := sum(question.points is None for question in manual.written):
-        flags.append(f"{unmarked} written answer{'s' * (unmarked > 1)} still to mark.")
+    if manual.unmarked:
+        flags.append(f"{manual.unmarked} written answer{'s' * (manual.unmarked > 1)} {TO_MARK}")
     in_force = {k: v for k, v in overrides.items() if k in grades or k in (TOTAL, PENALTY)}
     code = {name: found.answer.source for name, found in graded.found.items() if found.answer}
     plain = {name: override for name, override in in_force.items() if name in grades}

@@ -70,7 +70,8 @@ class Marks:
                 if not entry and row["student"]:
                     entry = by_name.get((directory.find(row["student"]), row["question"]))
                 if entry and row["points"] and read_number(row["points"]) > entry.question.points:
-                    raise KitError(f"it is worth {entry.question.points:g}, not {row['points']}.")
+                    most = f"{entry.question.name} is worth {entry.question.points:g} at most"
+                    raise KitError(f"{most}, not {row['points']}.")
             except KitError as error:
                 raise row.error(str(error)) from None
             if entry:

@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 
 from autograder.core.definitions import definitions
@@ -12,7 +12,7 @@ from autograder.core.syntax import names_bound, parse, size, top_names, try_pars
 
 # Nodes of syntax beyond the stub's. A line has about fifteen.
 LEAST_RIGHT, LEAST_WRONG = 100, 50
-_LOOKS = ("annotation", "returns", "type_comment", "exc", "msg", "kind", "ctx")
+_LOOKS = ("annotation", "returns", "type_comment", "exc", "msg", "kind", "ctx", "simple")
 
 
 def telling_likeness(checks: PublicChecks, source: str, status: str) -> str:
@@ -53,27 +53,38 @@ def likeness(source: str, functions: Collection[str]) -> tuple[str, int]:
     return hashlib.sha256(repr(plain).encode()).hexdigest()[:16], count
 
 
-def _words(top: ast.stmt, shared: set[str]) -> Iterator[str]:
+def _words(top: ast.stmt, shared: set[str]) -> list[str]:
     """The student's own names start with $, and a function's with its line too."""
-    own = {n.id for n in ast.walk(top) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    own |= {n.arg for n in ast.walk(top) if isinstance(n, ast.arg)}
-    own |= {n.name for n in ast.walk(top) if isinstance(n, ast.FunctionDef) and n is not top}
+    words: list[str] = []
+    names: list[int] = []
+    own: set[str] = set()
 
-    def walk(node: object, field: str) -> Iterator[str]:
-        if isinstance(node, list):
-            yield "["
-            for item in node:
-                yield from walk(item, field)
-            yield "]"
-        elif isinstance(node, ast.AST):
-            if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-                yield "Assign" if isinstance(node, ast.AnnAssign) else type(node).__name__
-                for name, value in ast.iter_fields(node):
-                    yield from walk(value, name) if name not in _LOOKS else ()
-        elif field in ("id", "arg", "name") and (node in own or node in shared):
-            is_local = node in own and isinstance(top, ast.FunctionDef | ast.ClassDef)
-            yield f"${top.lineno * is_local} {node}"
-        else:
-            yield repr(node)
+    def walk(node: ast.AST) -> None:
+        if type(node) is ast.Expr and type(node.value) is ast.Constant:
+            return
+        words.append("Assign" if type(node) is ast.AnnAssign else type(node).__name__)
+        for field in node._fields:
+            if field in _LOOKS:
+                continue
+            value = getattr(node, field, None)
+            for item in (*value, "]") if type(value) is list else (value,):
+                if isinstance(item, ast.AST):
+                    walk(item)
+                elif field in ("id", "arg", "name") and item:
+                    names.append(len(words))
+                    words.append(item)
+                    if _binds(node) and node is not top:
+                        own.add(item)
+                else:
+                    words.append(repr(item))
 
-    return walk(top, "")
+    walk(top)
+    line = top.lineno * isinstance(top, ast.FunctionDef | ast.ClassDef)
+    for place in names:
+        if (name := words[place]) in own or name in shared:
+            words[place] = f"${line * (name in own)} {name}"
+    return words
+
+
+def _binds(node: ast.AST) -> bool:
+    return type(node) in (ast.arg, ast.FunctionDef) or type(getattr(node, "ctx", None)) is ast.Store

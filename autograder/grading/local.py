@@ -3,6 +3,7 @@
 import gc
 import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from autograder.core.answer import Answer
@@ -33,6 +34,7 @@ class LocalEngine:
         self.slots = jobs  # how many submissions to have under way at once
         self._arguments = course, exercises, protection, secrets
         self._grader: Grader | None = None
+        self._pool = ThreadPoolExecutor(jobs)  # so that one submission, too, uses every core
         self._closed = False
         self._lock = threading.Lock()
 
@@ -44,7 +46,8 @@ class LocalEngine:
                 self._grader = Grader(*self._arguments)
                 gc.freeze()  # or every full collection would walk all of torch again
             grader = self._grader
-        return {name: grader.grade(name, answer) for name, answer in answers.items()}
+            tasks = {name: self._pool.submit(grader.grade, name, a) for name, a in answers.items()}
+        return {name: task.result() for name, task in tasks.items()}
 
     def close(self) -> None:
         with self._lock:
@@ -52,3 +55,4 @@ class LocalEngine:
             if self._grader:
                 self._grader.close()
                 self._grader = None
+            self._pool.shutdown(wait=False, cancel_futures=True)

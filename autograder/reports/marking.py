@@ -46,7 +46,7 @@ class WrittenAnswers:
             if lab not in named and 2 * answered.count(lab) < len(students):
                 warnings.append(
                     f"Few answered {LAB_PREFIX}{lab}, but it counts for everyone. To leave it out, "
-                    "give --only the names of the exercises."
+                    "give --only the names of the exercises, and of any labs that should count."
                 )
         self._entries = [
             Entry(

@@ -13,11 +13,8 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pathvalidate import sanitize_filename
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
-from pygments.lexers.python import PythonLexer
 
 from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise
@@ -131,15 +128,24 @@ def _prose(text: str) -> Markup:
     return Markup(MarkdownIt("zero").enable(["backticks"]).renderInline(text))
 
 
-def _highlighted(source: str, faulty: Collection[int] = ()) -> Markup:
+def _highlighted(source: str, faulty: Collection[int], coloured: bool) -> Markup:
+    """Colouring is slow, and a right answer's code is folded away."""
     if len(source) > MAX_SHOWN:
         source = source[:MAX_SHOWN] + "\n[cut short]"
-    marked = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip()
+    marked = (_coloured(source) if coloured else str(escape(source))).rstrip()
     lines = (
         f"<mark><i></i>{line}</mark>" if number in faulty else f"<i></i>{line}"
         for number, line in enumerate(marked.split("\n"), 1)
     )
     return Markup("\n".join(lines))
+
+
+def _coloured(source: str) -> str:
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers.python import PythonLexer
+
+    return highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
 
 
 def _when(time: Any, zone: str | None) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 MAX_TEXT = 20_000
@@ -54,8 +54,9 @@ def plain_outputs(cell: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 @cache
 def _markdown() -> MarkdownIt:
     parser = MarkdownIt("js-default").disable(["link", "autolink"])
-    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
-    for kind in ("math_inline", "math_inline_double", "math_block"):
+    parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    parser.use(amsmath_plugin)
+    for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _maths)
     parser.add_render_rule("image", _image)
     return parser
@@ -78,14 +79,15 @@ def _image(_: Any, tokens: Any, index: int, options: Any, context: Any) -> str:
 
 
 def _maths(_: Any, tokens: Any, index: int, *rest: Any) -> str:
-    latex, display = (
-        tokens[index].content,
-        "inline" if tokens[index].type == "math_inline" else "block",
-    )
-    try:
-        return _written(convert_to_element(latex, display=display))
-    except Exception:  # the converter has no one class for LaTeX that it cannot read
-        return f"<code>{escape(latex)}</code>"
+    from latex2mathml.converter import convert_to_element  # slow, and most runs have no maths
+
+    latex, inline = tokens[index].content, tokens[index].type == "math_inline"
+    rows = re.sub(r"(\\(?:begin|end))\{(?:aligned|align|gather(?:ed)?)\*?\}", r"\1{align*}", latex)
+    with suppress(Exception):  # the converter has no one class for LaTeX that it cannot read
+        written = _written(convert_to_element(rows, display="inline" if inline else "block"))
+        if "&amp;" not in written:  # else it has run the rows of some other table together
+            return written
+    return f"<code>{escape(latex)}</code>"
 
 
 def _written(element: Element) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from autograder.core.results import Status
 from autograder.course.exercise import Exercise
 from autograder.feedback.recognition import explanation
-from autograder.gradebook.grade import StudentGrade
+from autograder.gradebook.grade import TO_MARK, StudentGrade
 
 BINS = 10
 _NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
@@ -46,7 +46,16 @@ class ClassSummary:
 
     @property
     def flagged(self) -> list[StudentGrade]:
-        return sorted((g for g in self.grades if g.flags), key=lambda g: g.complete)
+        """Unmarked answers are only counted, or they would bury every other doubt."""
+        doubted = (g for g in self.grades if any(not flag.endswith(TO_MARK) for flag in g.flags))
+        return sorted(doubted, key=lambda grade: grade.complete)
+
+    @property
+    def to_mark(self) -> str:
+        counts = [grade.manual.unmarked for grade in self.grades if grade.manual.unmarked]
+        answers = f"{sum(counts)} written answer{'s' * (sum(counts) > 1)} {TO_MARK}"
+        whose = "One total is" if len(counts) == 1 else f"{len(counts)} totals are"
+        return f"{answers} {whose} not final." if counts else ""
 
     def histogram(self) -> list[int]:
         shares = (total / (self.possible or 1) for total in self.totals)

@@ -22,12 +22,18 @@ def _one_line(text: str) -> str:
     return printable(text).replace("\n", "?")
 
 
+def _first_of(flags: list[str]) -> str:
+    return " ".join(flags[:3]) + f" The report has {len(flags) - 3} more." * (len(flags) > 3)
+
+
 def _table(summary: ClassSummary) -> Table:
     # Without these, a late student's row would seem not to add up.
     extras = [
         name
         for name in ("written", "override", "penalty")
-        if any(getattr(grade, name) for grade in summary.grades)
+        if any(
+            getattr(grade.manual if name == "written" else grade, name) for grade in summary.grades
+        )
     ]
     table = Table("student", box=None, pad_edge=False)
     for name in (*(exercise.name for exercise in summary.exercises), *extras, "total"):
@@ -35,7 +41,12 @@ def _table(summary: ClassSummary) -> Table:
     table.add_column("status")
     for grade in summary.grades:
         points = [shown(own.points) or "?" for own in grade.exercises.values()]
-        points += [shown(getattr(grade, name) or None) for name in extras]
+        points += [
+            shown(grade.written) + "+?" * bool(grade.manual.unmarked)
+            if name == "written"
+            else shown(getattr(grade, name) or None)
+            for name in extras
+        ]
         total = f"{shown(grade.total) or '?'}/{shown(grade.possible)}"
         table.add_row(_one_line(grade.submission.label), *points, total, grade.status)
     return table
@@ -50,7 +61,8 @@ def print_summary(summary: ClassSummary, out: Path) -> None:
         print(f"{len(summary.changes) - MAX_ROWS} more changes are in the class report.")
     notices = [
         *summary.warnings,
-        *(f"{g.submission.label}: {' '.join(g.flags[:3])}" for g in summary.flagged),
+        *filter(None, [summary.to_mark]),
+        *(f"{g.submission.label}: {_first_of(g.flags)}" for g in summary.flagged),
     ]
     for notice in notices[:MAX_NOTICES]:
         print(f"Needs a person: {_one_line(notice)}")

@@ -7,6 +7,7 @@ an expected value or a submission, because every worker inherits its memory.
 import ctypes
 import gc
 import importlib
+import itertools
 import json
 import os
 import shutil
@@ -31,6 +32,7 @@ _PRELOAD = """
     unicodedata __future__
 """.split()  # noqa: SIM905
 _HUGE_PAGE, _MADV_COLLAPSE = 2**21, 25
+_WORTH_HUGE_PAGES = 60  # requests; a run that is shorter would not earn back the copying
 
 
 def _warm_up() -> None:
@@ -91,8 +93,9 @@ def _fork_on_request() -> None:
         guard = Confinement(setup["guards"], stage, [Path(path) for path in setup["secrets"]])
         gc.freeze()  # a worker's collections then leave the shared pages alone
         gc.enable()
-        _use_huge_pages()
-        while True:
+        for count in itertools.count():
+            if count == _WORTH_HUGE_PAGES:
+                _use_huge_pages()
             message, descriptors, _, _ = socket.recv_fds(control, 4096, 1)
             if not message:
                 return

@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -15,8 +16,10 @@ from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.grading.batch import grade_upload
 from autograder.grading.credit import mark
+from autograder.grading.key import AnswerKey
 from autograder.reports.plain import graded_text
 from autograder.sandbox.confinement.protection import required
+from autograder.sandbox.launcher import start_early
 from autograder.submissions.archives import list_folder
 from autograder.submissions.submission import Upload
 
@@ -41,6 +44,9 @@ export UV_PYTHON_INSTALL_DIR=/opt/s2s-python
 python3 -m uv venv --python 3.12 /opt/s2s
 python3 -m uv pip install --python /opt/s2s/bin/python --torch-backend cpu --compile-bytecode \\
     -r /autograder/source/requirements.txt
+# The answer keys stay in the image, so that no submission waits for them.
+PYTHONPATH=/autograder/source/kit /opt/s2s/bin/python -P -c \\
+    'from autograder.platforms.gradescope.container import keep_keys; keep_keys("/autograder")'
 """
 _RUN = """\
 #!/usr/bin/env bash
@@ -81,6 +87,14 @@ def autograder_files(
             if path.parts[0] != "bundled"
         }
     )
+
+
+def keep_keys(root: str) -> None:
+    job = json.loads(Path(root, "source", "job.json").read_text(encoding="utf-8"))
+    course = Course.find(Path(root, "source", "course"))
+    for name in job["exercises"]:
+        key = AnswerKey(course, name, threading.RLock())
+        print(f"{name}: {len(key.hidden.cases)} cases, {len(key.symptoms)} wrong answers")
 
 
 def run(root: Path) -> dict[str, Any]:
@@ -127,6 +141,7 @@ def run(root: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     home = Path(sys.argv[1])
+    start_early()
     try:
         write_whole(home / "results" / "results.json", json.dumps(run(home)))
     except KitError as error:

@@ -87,6 +87,8 @@ class Confinement:
                 rules.allow_path(root, AccessFS.READ_DIR)  # imports list their folders
             for path in _without_secrets(root, secrets):
                 rules.allow_path(path, AccessFS.READ_FILE)
+        outermost = {root for root in self._roots if not {*root.parents} & {*self._roots}}
+        self._outermost = [(str(r), _READ if r.is_dir() else AccessFS.READ_FILE) for r in outermost]
         rules.allow_path(stage / "scratch", _SCRATCH)
         rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
         return rules
@@ -94,8 +96,8 @@ class Confinement:
     def _restrict_files(self, libraries: Ruleset, scratch: Path) -> None:
         # Both layers must agree. This small one narrows all scratch folders down to our own.
         with Ruleset() as own:
-            for root in self._roots:
-                own.allow_path(root, _READ if root.is_dir() else AccessFS.READ_FILE)
+            for root, access in self._outermost:
+                own.allow_path(root, access)
             own.allow_path(scratch, _SCRATCH)
             own.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
             own.restrict()
