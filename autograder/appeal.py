@@ -83,7 +83,8 @@ class Appeal:
             yield f"  {'late penalty':<24}{shown(-record['penalty']):>7}  {late}"
         for name, override in record["overrides"].items():
             by = f" of {override['by']:+g}" if override.get("by") is not None else ""
-            yield f"  An override{by} sets {name} to {shown(override['points'])}: {override['reason']}"
+            points = shown(override["points"])
+            yield f"  An override{by} sets {name} to {points}: {override['reason']}"
         yield _row("total", record["total"], record["possible"])
         yield from ["\n== Earlier changes", *self._history] if self._history else ()
 

@@ -45,7 +45,7 @@ def _grade(course: Course, folder: Path, *options: str, again: bool = False) -> 
     out = folder.with_name(f"{folder.name}-grades")
     if not again:
         shutil.rmtree(out, ignore_errors=True)
-    arguments = (folder, "--only", "core", "--out", out, *options)
+    arguments = (str(folder), "--only", "core", "--out", str(out), *options)
     return measure(*S2S, "grade", *arguments, cwd=course.root, memory=folder.name == "large")
 
 

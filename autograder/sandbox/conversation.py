@@ -64,10 +64,11 @@ class Conversation:
         started = ticked = time.monotonic()
         first_cpu: float | None = None
         before, idle = self.spent, 0.0
+        tick = min(TICK_SECONDS, max(cpu_limit / 5, GATHER_SECONDS))
         if not self._ready and self._streaming:
             time.sleep(GATHER_SECONDS)
         while not self._ready:
-            data = self.worker.receive(TICK_SECONDS)
+            data = self.worker.receive(tick)
             if data is None:
                 self._gone = True
                 return stopped("crash")
@@ -76,12 +77,12 @@ class Conversation:
             if IMPORTING in bodies and first_cpu is not None and self._import_seconds > 0:
                 self._import_seconds -= self.spent - before
                 first_cpu, idle, self.spent = None, 0.0, before
-            if time.monotonic() - ticked < TICK_SECONDS or self._ready:
+            if time.monotonic() - ticked < tick or self._ready:
                 continue
             ticked = time.monotonic()
             cpu, busy, memory = self._usage()
             first_cpu = cpu if first_cpu is None else first_cpu
-            idle += 0 if busy else TICK_SECONDS
+            idle += 0 if busy else tick
             self.spent = before + cpu - first_cpu + idle
             if cpu - first_cpu > cpu_limit:
                 return stopped("time")

@@ -14,7 +14,7 @@ from autograder.sandbox.conversation import Conversation
 from autograder.sandbox.sharing import is_self_contained
 from autograder.sandbox.workers import Workers
 
-SHARE_IF_ALL_HANG = 0.04  # of the time limit, after two timeouts and no call that ended
+SHARE_IF_ALL_HANG = 0.03  # of the time limit, after two timeouts and no call that ended
 
 
 class Batch:
