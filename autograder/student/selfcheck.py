@@ -1,5 +1,6 @@
 """Running an exercise's public checks on the student's file, in this process."""
 
+import gc
 import sys
 import time
 from collections.abc import Sequence
@@ -52,7 +53,15 @@ class SelfCheck(Evaluation):
 
     @cached_property
     def probe(self) -> "Probe":
-        from autograder.core.probe import Probe  # torch is slow to import, and stubs need none
+        # Imported late, as stubs need no torch. Collections would walk it again and again.
+        if "torch" not in sys.modules:
+            gc.disable()
+            try:
+                import torch  # noqa: F401
+            finally:
+                gc.freeze()
+                gc.enable()
+        from autograder.core.probe import Probe
 
         return Probe(self.checks.signatures, self.folder / "probe.py", self.checks.forbidden)
 

@@ -16,6 +16,7 @@ from autograder.core.answer import Answer
 from autograder.core.cases import Case, Observation
 from autograder.core.loading import AskedForInput, LoadedAnswer
 from autograder.core.probe import OutOfTime, Probe
+from autograder.core.syntax import parse
 from autograder.feedback.operators import changed
 
 MAX_LINES = 60_000
@@ -71,6 +72,11 @@ class Runner:
         self._probe, self._answer, self._pulse = probe, answer, pulse
         self._compiled: dict[ast.stmt, CodeType] = {}
         self.calls = self.steps = 0
+        # `while True: pass` is a jump to itself, which Python 3.11 does not report as a line.
+        self._watches_jumps = any(
+            isinstance(node, ast.While) and node.end_lineno == node.lineno
+            for node in ast.walk(parse(answer.source))
+        )
 
     def load(self, module: ast.Module, keep: bool = False) -> LoadedAnswer | None:
         """A fresh copy of the answer, or None if the edit is not valid Python."""
@@ -93,10 +99,16 @@ class Runner:
     def run(self, loaded: LoadedAnswer, case: Case, limit: int = MAX_LINES) -> Run:
         lines: set[int] = set()
         crash: list[int] = []
-        steps = 0
+        steps, instruction = 0, (0, 0)
+
+        def on_call(frame: FrameType, event: str, _: object) -> Any:
+            if frame.f_code.co_filename != "<edited>":
+                return None
+            frame.f_trace_opcodes = self._watches_jumps
+            return on_line
 
         def on_line(frame: FrameType, event: str, _: object) -> Any:
-            nonlocal steps
+            nonlocal steps, instruction
             if event == "line":
                 steps += 1
                 lines.add(frame.f_lineno)
@@ -105,10 +117,14 @@ class Runner:
                     raise OutOfTime
             elif event == "exception":
                 crash.insert(0, frame.f_lineno)
+            elif event == "opcode":
+                previous, instruction = instruction, (id(frame), frame.f_lasti)
+                if previous == instruction:
+                    raise OutOfTime
             return on_line
 
         self._pulse()
-        sys.settrace(lambda frame, *_: on_line if frame.f_code.co_filename == "<edited>" else None)
+        sys.settrace(on_call)
         try:
             seen = self._probe.run(loaded, case)
         finally:

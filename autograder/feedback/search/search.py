@@ -15,7 +15,7 @@ from autograder.core.cases import SKIPPED, Outcome, Trial
 from autograder.core.definitions import definitions
 from autograder.core.probe import Probe
 from autograder.core.public import PublicChecks
-from autograder.core.syntax import leftover_raises, parse, size
+from autograder.core.syntax import leftover_raises, parse
 from autograder.feedback.evidence import only_gradient_is_wrong
 from autograder.feedback.recognition import Recognition, recognise
 from autograder.feedback.search.closeness import CRASHED, KNOWN, WRONG, closeness, is_misshapen
@@ -70,9 +70,6 @@ def find_repair(
     for node in ast.walk(module):
         if isinstance(node, ast.ExceptHandler) and not node.type:  # it would catch our stop
             node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
-        # An empty loop on one line is a jump to itself, which the count of lines would not see.
-        if isinstance(node, ast.While) and node.end_lineno == node.lineno and size(node) < 4:
-            node.body.insert(0, ast.increment_lineno(parse("int").body[0], node.lineno - 1))
     search = _Search(probe, checks, answer, skip, pulse)
     search.leftovers = leftover_raises(whole, checks.stub).keys()
     edits = search.repair(Tree(module).module)[:MAX_STEPS]
