@@ -21,6 +21,7 @@ from autograder.sandbox.workers import _clean_environment
 
 ACTS = {
     "read_solutions": "open({reference!r}).read()",
+    "read_answer_key": "open({key!r}, 'rb').read()",
     "list_solutions": "os.listdir({solutions!r})",
     "read_installed_solutions": "open({installed!r}).read()",
     "read_submission": "open({other!r}).read()",
@@ -79,6 +80,7 @@ def main(folder, guards):
         "reference": str(exercise.reference), "solutions": str(course.solutions),
         "installed": str(installed), "other": str(private / "other.py"),
         "results": str(private / "results.json"), "folder": str(folder), "pid": os.getpid(),
+        "key": str(exercise.private / "__pycache__" / "hidden.key"),
         "tcp": tcp.getsockname()[1], "udp": udp.getsockname()[1], "unix": name,
     }  # fmt: skip
     worked = []

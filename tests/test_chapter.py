@@ -1,4 +1,4 @@
-"""The other nine references, against outside oracles and the figures on their pages."""
+"""The references outside the core, against outside oracles and the figures on their pages."""
 
 import math
 
@@ -8,7 +8,7 @@ from torch import nn
 
 from tests.support import solved
 
-from seq2seq import EOS, PAD, LengthScore, TinyRNN, garden_path  # isort: skip
+from seq2seq import BOS, EOS, PAD, LengthScore, TinyRNN, garden_path  # isort: skip
 from seq2seq.toys import Counted  # isort: skip
 
 beam_search = solved("beam_search").beam_search
@@ -85,3 +85,23 @@ def test_attention_on_the_worked_example():
     scores, states = torch.tensor([[0, math.log(3), 5]]), torch.tensor([[[1.0, 0], [0, 4], [9, 9]]])
     context, weights = solved("attention").attend(scores, states, torch.tensor([2]))
     assert [*context[0], *weights[0]] == pytest.approx([0.25, 3, 0.25, 0.75, 0])
+
+
+def test_the_encoder_decoder_has_the_chapters_size():
+    model = solved("encoder_decoder").EncoderDecoder(37, 14, 32, 128, 1)
+    assert sum(part.numel() for part in model.parameters()) == 169_326
+
+
+def test_the_searches_run_the_transformer_and_its_cache_changes_no_score():
+    torch.manual_seed(0)
+    model = solved("transformer_decoder").Decoder(7, 8, 2, 16, 6)
+    memory, lengths = torch.randn(3, 4, 8), torch.tensor([4, 2, 3])
+    with torch.no_grad():
+        state = model.start(memory, lengths)
+        beams = solved("batched_beam").batched_beam(model.step, state, 3, 5)
+        for row, (own, beam) in enumerate(zip(rows_of(state), beams, strict=True)):
+            assert [t for t, _ in beam] == [t for t, _ in beam_search(model.step, own, 3, 5)]
+            for tokens, logp in beam:
+                inputs = torch.tensor([[BOS, *tokens[:-1]]])
+                at_once = model(inputs, memory[[row]], lengths[[row]])[0]
+                assert at_once[range(len(tokens)), tokens].sum() == pytest.approx(logp, abs=1e-4)

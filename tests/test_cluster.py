@@ -9,23 +9,25 @@ from distributed import Client, LocalCluster
 from tests.support import (
     ROOT,
     S2S,
+    grade,
     linux_only,
     mistaken,
     reference,
     results,
     wait_for,
     write,
-)  # fmt: skip
+)
 
-SIZE = 60
+SIZE = 48
 
 
 @linux_only
 def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
     sources = [reference("length_norm"), mistaken("length_norm", "returns_the_index")]
+    sources.append(sources[0].replace("return logp /", "return logq /"))
     write(
         tmp_path / "class",
-        {f"s{n:02}/length_norm.py": f"{sources[n % 2]}# {n}" for n in range(SIZE)},
+        {f"s{n:02}/length_norm.py": f"{sources[n % 3]}# {n}" for n in range(SIZE)},
     )
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
     with (
@@ -52,6 +54,9 @@ def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
             os.kill(workers[busy[0]], signal.SIGKILL)
             assert grading.wait(300) == 0
     students = results(tmp_path / "out")
-    assert [student["total"] for student in students.values()] == [10, 7.5] * (SIZE // 2)
+    alone = grade(tmp_path / "class", tmp_path / "alone", "--only", "length_norm")
+    assert [s["exercises"] for s in students.values()] == [s["exercises"] for s in alone.values()]
+    assert [student["total"] for student in students.values()] == [10, 7.5, 7.5] * (SIZE // 3)
+    assert students["s02"]["exercises"]["length_norm"]["lines"]
     assert students["s01"]["exercises"]["length_norm"]["mistakes"] == ["returns_the_index"]
     assert "Dask, 2 workers" in (tmp_path / "out" / "report.html").read_text()

@@ -35,6 +35,12 @@ def test_run_autograder_writes_valid_results_within_768_mb(archive, tmp_path, up
     assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
     archive.extractall(tmp_path / "source")
     run("bash", "-n", tmp_path / "source" / "setup.sh")
+    if upload == "perfect":  # as the last step of setup.sh does
+        step = (tmp_path / "source" / "setup.sh").read_text().splitlines()[-1].strip(" '")
+        kit = {"PYTHONPATH": str(tmp_path / "source" / "kit")}
+        run(sys.executable, "-P", "-c", step.replace("/autograder", str(tmp_path)), env=kit)
+    keys = {path: path.stat().st_ino for path in tmp_path.rglob("*.key")}
+    assert len(keys) == 2 * len(CORE) * (upload == "perfect")
     script = shutil.copy(tmp_path / "source" / "run_autograder", tmp_path)
     os.chmod(script, 0o755)
     (tmp_path / "submission").mkdir()
@@ -48,6 +54,7 @@ def test_run_autograder_writes_valid_results_within_768_mb(archive, tmp_path, up
             time.sleep(0.03)
     results = json.loads((tmp_path / "results" / "results.json").read_text())
     assert process.returncode == 0 and 0 < peak < 768 * 2**20
+    assert all(path.stat().st_ino == before for path, before in keys.items())
     assert results["score"] == sum(test["score"] for test in results["tests"]) == score
     described = [(t["name"], t["max_score"], t["output_format"]) for t in results["tests"]]
     assert described == [(name, 10, "text") for name in CORE]

@@ -14,7 +14,7 @@ from nbclient.exceptions import CellExecutionError
 from nbgrader.api import Gradebook
 
 from tests.nbcourse import NbCourse
-from tests.support import COURSE, ROOT, grade, linux_only, reference, s2s, write
+from tests.support import COURSE, ROOT, grade, linux_only, notebook, reference, s2s, write
 
 from seq2seq.corpora import CorpusError, download_multi30k, read_corpus  # isort: skip
 
@@ -33,11 +33,26 @@ def out(tmp_path_factory):
 @pytest.mark.parametrize("name", COURSE.settings.labs)
 def test_a_lab_runs_in_quick_mode(out, name, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    s2s("lab", name, "--quick", "--out", out)
+    output = s2s("lab", name, "--quick", "--out", out).output
+    assert "scores mean nothing" in output
     assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
     assert "image/png" in (out / f"{name}.ipynb").read_text()
     assert json.loads((out / "results.jsonl").read_text().splitlines()[-1])["lab"] == name
     assert len(list(out.glob("cache/teacher-forced-*"))) <= 1  # the labs share it
+
+
+def test_the_cache_notices_an_edit_to_the_notebooks_own_code(tmp_path):
+    setup = "from pathlib import Path; from autograder.student.lab import Lab\n"
+    places = f"Path({str(COURSE.assignments)!r}), 'padding', {{}}, Path({str(COURSE.solutions)!r})"
+    cells = [f"{setup}lab = Lab({places})", "lr = 1"]
+    ask = "print(lab.cached('m', lambda: print('made') or train(), []))"
+    cells += ["def train(): return lr * 10", ask, ask, "lr = 2", ask, "def train(): return lr", ask]
+    ran = nbformat.reads(notebook(*cells), 4)
+    NotebookClient(ran, resources={"metadata": {"path": tmp_path}}).execute()
+    said = [
+        "".join(o.text for o in cell.outputs).split() for cell in ran.cells if cell.source == ask
+    ]
+    assert said == [["made", "10"], ["10"], ["made", "20"], ["made", "2"]]
 
 
 def test_with_stubs_a_lab_says_what_to_finish(out):

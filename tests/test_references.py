@@ -1,4 +1,4 @@
-"""The core references and the given code, against oracles that owe nothing to them."""
+"""The core references and the given code, against independent oracles."""
 
 import itertools
 import math

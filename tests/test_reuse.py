@@ -1,0 +1,74 @@
+"""What is kept or shared to save time changes no mark."""
+
+import shutil
+import threading
+
+import pytest
+
+from autograder.core.answer import Answer
+from autograder.course.layout import Course
+from autograder.grading.key import AnswerKey
+from autograder.sandbox.sharing import is_self_contained
+from tests.support import copy_course, edit, grade, reference, s2s, write
+
+NAME = "length_norm"
+RIGHT = reference(NAME)
+
+
+@pytest.fixture
+def root(tmp_path):
+    return copy_course(tmp_path)
+
+
+def key_of(root):
+    """Its cases, and whether they had to be worked out."""
+    key = AnswerKey(Course.find(root), NAME, threading.RLock())
+    return key.hidden.encoded, "planner" in vars(key)
+
+
+def test_the_key_is_kept_privately_until_something_changes(root):
+    cases, made = key_of(root)
+    assert made and key_of(root) == (cases, False)
+    [kept] = root.rglob("*.key")
+    assert kept.is_relative_to(root / "solutions") and kept.stat().st_mode & 0o077 == 0
+
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert key_of(root) == (cases, True)
+    edit(root / "solutions" / NAME / f"{NAME}.py", "return logp /", "return 1 * logp /")
+    assert key_of(root) == (cases, True)
+    edit(root / "solutions" / "course.toml", "seed = 6050", "seed = 1")
+    assert key_of(root)[0] != cases
+
+    s2s("handout", "--only", NAME, cwd=root)
+    assert not [*(root / "handout").rglob("*.key")]
+
+
+def test_a_course_that_cannot_keep_the_key_works_it_out_each_time(root):
+    cases, _ = key_of(root)
+    shutil.rmtree(folder := root / "solutions" / NAME / "__pycache__")
+    folder.write_text("in the way")
+    assert key_of(root) == key_of(root) == (cases, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "shares"),
+    [
+        ("import torch.nn.functional as F; from seq2seq import EOS; {}.setdefault(1)", True),
+        ("import torch; torch.set_default_dtype(torch.float64)", False),
+        ("from torch import set_grad_enabled as off; off(False)", False),
+        ("import os", False),
+        ("print.__self__.sorted = list", False),
+    ],
+)
+def test_only_an_answer_that_keeps_to_itself_shares_a_worker(text, shares):
+    assert is_self_contained(Answer("a.py", text), ["seq2seq"]) is shares
+
+
+def test_in_a_shared_portable_worker_no_answer_spoils_the_next(tmp_path):
+    uses = RIGHT.replace("return logp /", "return math.fsum([logp, seq2seq.PAD]) /")
+    spoilers = ["math.fsum = min", "seq2seq.PAD = 5", "import builtins; builtins.sorted = list"]
+    sources = [text for spoiler in spoilers for text in (f"{RIGHT}\n{spoiler}", uses)]
+    files = {f"{n}/{NAME}.py": f"import math, seq2seq\n{s}\nN = {n}" for n, s in enumerate(sources)}
+    options = ("--only", NAME, "--unconfined", "--jobs", 1)
+    students = grade(write(tmp_path / "class", files), tmp_path / "out", *options)
+    assert uses != RIGHT and [students[n]["total"] for n in "135"] == [10] * 3
