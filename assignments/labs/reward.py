@@ -72,7 +72,7 @@ def fine_tune() -> dict[int, dict[str, float]]:
 history = lab.cached("reward", fine_tune, [*USES, "reinforce"], lab.settings.seed, updates)
 
 # %% [markdown]
-# ## What it mends, and what it costs
+# ## What it fixes, and what it costs
 #
 # The first two plots are for unambiguous validation dates. The third is the ordinary cross-entropy
 # on ambiguous ones, where both readings do occur.
