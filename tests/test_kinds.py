@@ -81,6 +81,12 @@ def test_building_refuses_what_it_cannot_compare_and_lists_every_stale_mistake(r
     assert len(output.partition("no longer fit the reference:")[2].splitlines()) > 3
 
 
+def test_verify_refuses_text_left_over_from_the_scaffold(root):
+    s2s("build", *ONLY, cwd=root)
+    output = s2s("verify", *ONLY, cwd=root, code=1).output
+    assert "still has the scaffold's text" in output and "README.md still has" not in output
+
+
 def changed(name, old, new):
     assert old in reference(name)
     return {f"{name}.py": reference(name).replace(old, new, 1)}
