@@ -3,7 +3,6 @@
 import random
 import shutil
 import statistics
-import sys
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from autograder.checks.plan import Planner
 from autograder.core.files import write_whole
 from autograder.course.layout import Course
 from bench.marking import read_set
-from bench.measure import S2S, Cost, measure, median_wall, report
+from bench.measure import S2S, Cost, against_torch, measure, report
 from bench.stock import floor_seconds, stock_seconds
 
 CLASS, LARGE_CLASS, PORTABLE_CLASS = 300, 3000, 40
@@ -75,27 +74,26 @@ def run(course: Course, scratch: Path, large: bool) -> None:
 
 
 def run_small(course: Course, scratch: Path) -> None:
-    def median(name: str, part: str) -> float:
-        return statistics.median(getattr(_grade(course, scratch / name), part) for _ in range(5))
-
-    def against_torch(what: str, seconds: float, target: str) -> None:
-        torch = median_wall(sys.executable, "-c", "import torch")
-        figures = f"{seconds:.2f} s against {torch:.2f} s for `import torch`"
-        report(what, figures, seconds / torch, target)
+    def wall(folder: Path, *options: str) -> float:
+        return _grade(course, folder, *options).wall
 
     for kept in course.solutions.glob("*/__pycache__/*.key"):
         kept.unlink()
     write_class(course, scratch / "first", 1, {"mistaken": 1})
-    against_torch("one submission, no key kept", _grade(course, scratch / "first").wall, "none")
+    against_torch("one submission, no key kept", partial(wall, scratch / "first"), "none", runs=1)
     for kind in ("right", "mistaken"):
         write_class(course, scratch / kind, 1, {kind: 1})
-        against_torch(f"one submission, five {kind}", median(kind, "wall"), "1.6 or less")
+        against_torch(f"one submission, five {kind}", partial(wall, scratch / kind), "1.6 or less")
 
     write_class(course, scratch / "portable", PORTABLE_CLASS)
-    each = _grade(course, scratch / "portable", "--unconfined").wall / PORTABLE_CLASS
-    against_torch(f"the portable worker, each of {PORTABLE_CLASS}", each, "0.8 or less")
+    against_torch(
+        f"the portable worker, each of {PORTABLE_CLASS}",
+        lambda: wall(scratch / "portable", "--unconfined") / PORTABLE_CLASS,
+        "0.8 or less",
+        runs=3,
+    )
 
-    right, worst = median("right", "cpu"), 0.0
+    right, worst = statistics.median(_grade(course, scratch / "right").cpu for _ in range(5)), 0.0
     for exercise in course.select(["core"]):
         folder = shutil.copytree(scratch / "right", scratch / f"hanging-{exercise.name}")
         endless = exercise.checks.stub.replace("raise NotImplementedError()", "while True: pass")

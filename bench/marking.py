@@ -13,7 +13,7 @@ from autograder.authoring.handout import write_handout
 from autograder.core.files import write_whole
 from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
-from bench.measure import S2S, measure, median_wall, report
+from bench.measure import S2S, measure, report, torch_seconds
 
 ANSWERS = Path(__file__).with_name("answers")
 _NO_SEARCH = "credit_by_cause = false\nline_in_feedback = false"
@@ -46,7 +46,7 @@ def run(course: Course, scratch: Path, name: str) -> None:
     write_whole(plain / SETTINGS, text.replace("credit_by_cause = true", _NO_SEARCH))
     without = measure(*S2S, "grade", folder, "--out", scratch / "rules", cwd=plain)
     each = (searching.cpu - without.cpu) / len(wrong)
-    torch = median_wall(sys.executable, "-c", "import torch")
+    torch = torch_seconds()
     report("a search and its proof", f"{each:.2f} CPU s (target: 1.5)", each / torch, "none")
     _self_check(course, scratch, wrong, torch)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 import psutil
 
 S2S = (sys.executable, "-m", "autograder")
+_IMPORT_TORCH = (sys.executable, "-c", "import torch")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,15 @@ def measure(*command: str | Path, cwd: Path | None = None, memory: bool = False)
     return Cost(time.perf_counter() - started, _children_cpu() - before, peak / 2**20)
 
 
-def median_wall(*command: str | Path, cwd: Path | None = None) -> float:
-    return statistics.median(measure(*command, cwd=cwd).wall for _ in range(5))
+def torch_seconds(runs: int = 5) -> float:
+    return statistics.median(measure(*_IMPORT_TORCH).wall for _ in range(runs))
+
+
+def against_torch(what: str, seconds: Callable[[], float], target: str, runs: int = 7) -> None:
+    """The two take turns, since a shared machine's speed drifts within a minute."""
+    pairs = [(seconds(), torch_seconds(1)) for _ in range(runs)]
+    ours, torch = map(statistics.median, zip(*pairs, strict=True))
+    report(what, f"{ours:.2f} s against {torch:.2f} s for `import torch`", ours / torch, target)
 
 
 def report(what: str, figures: str, ratio: float, target: str) -> None:

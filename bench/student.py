@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.authoring.handout import write_handout
 from autograder.course.layout import Course
-from bench.measure import measure, median_wall, report
+from bench.measure import against_torch, measure, report, torch_seconds
 
 
 def run(course: Course, scratch: Path) -> None:
@@ -21,11 +21,10 @@ def run(course: Course, scratch: Path) -> None:
     # A student's environment has none of the pytest plugins that ours has.
     check = (sys.executable, "-m", "pytest", "--disable-plugin-autoload", "assignments")
     measure(*check, cwd=handout)
-    torch = median_wall(sys.executable, "-c", "import torch")
-    checking = median_wall(*check, cwd=handout)
-    figures = f"{checking:.2f} s against {torch:.2f} s for `import torch`"
-    report("pytest assignments, five solved", figures, checking / torch, "1.5 or less")
-    slowest = _watch_latency(handout, answers)
+    against_torch(
+        "self-check, five solved", lambda: measure(*check, cwd=handout).wall, "1.5 or less"
+    )
+    slowest, torch = _watch_latency(handout, answers), torch_seconds()
     report("watch mode, slowest exercise", f"{slowest:.2f} s", slowest / torch, "under 0.5")
 
 
