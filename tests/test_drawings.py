@@ -4,6 +4,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from autograder.authoring.notebooks import problem_cell
+from autograder.course.layout import Course
 from tests.nbcourse import NbCourse, keep_screenshot
 from tests.support import ROOT, grade, mistaken, s2s, write
 
@@ -12,6 +14,12 @@ WRONG = {
     "beam_search": mistaken("beam_search", "forgets_finished"),
     "sampling": mistaken("sampling", "always_the_best"),
 }
+
+
+@pytest.mark.parametrize("exercise", Course.find(ROOT).select(), ids=lambda e: e.name)
+def test_every_page_carries_its_picture_into_a_notebook(exercise):
+    assert list(exercise.pictures()) == ["picture.png"]
+    assert "](data:image/png;base64," in problem_cell(exercise, "the cell").source
 
 
 def test_jupyterlab_shows_each_picture_and_draws_each_failure(tmp_path, page):

@@ -14,7 +14,7 @@ from autograder.feedback.forms import SLIPS
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
-_PICTURE = re.compile(r"!\[[^]]*\]\(([\w-][\w.-]*\.(?:png|jpe?g|gif))\)")
+_PICTURE = re.compile(r"\]\(([\w-][\w.-]*\.(?:png|jpe?g|gif))\)")
 _FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
 
