@@ -73,15 +73,16 @@ def _calls_something(node: ast.AST) -> bool:
 
 
 def _globals_read(node: ast.AST) -> set[str]:
-    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
-    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
     if isinstance(node, ast.ClassDef):
         header = [*node.bases, *node.keywords, *node.decorator_list]
         return {name for part in (*header, *node.body) for name in _globals_read(part)}
+    parts = [part for part in ast.walk(node) if type(part) in (ast.Name, ast.arg, ast.Global)]
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
     if not isinstance(node, ast.FunctionDef):
         return read
     # A parameter called `state` must not pull in a test's top-level `state = ...`.
     local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    local |= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
-    local -= {n for part in ast.walk(node) if isinstance(part, ast.Global) for n in part.names}
+    local |= {part.arg for part in parts if isinstance(part, ast.arg)}
+    local -= {name for part in parts if isinstance(part, ast.Global) for name in part.names}
     return (read - local) | _globals_read(node.args)

@@ -57,7 +57,7 @@ def diagnose(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict[str, 
     for symptom, hits in zip(by_value, confirmed, strict=True):
         count = len(symptom.wrong) - len(hits)
         misses[symptom.mistake] = min(count, misses.get(symptom.mistake, count))
-    return _fewest(explained, misses)
+    return _fewest({name: cases for name, cases in explained.items() if cases}, misses)
 
 
 def _broke_rule(seen: Observation) -> bool:

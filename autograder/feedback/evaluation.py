@@ -34,6 +34,7 @@ class Evaluation(ABC):
     credit_by_cause: bool
     locates_known_mistakes = True
     _cut_short = False
+    _seen: tuple[list[Trial], Observation | None] | None = None
 
     @abstractmethod
     def run(self) -> tuple[list[Trial], Observation | None]:
@@ -97,10 +98,13 @@ class Evaluation(ABC):
     def _real_work(self) -> bool:
         return size(self._tree) - size(parse(self.checks.stub)) >= REAL_WORK
 
-    @cached_property
+    @property
     def _observed(self) -> tuple[list[Trial], Observation | None]:
-        trials, load_failure = self.run()
-        return self._past_the_stub(trials), load_failure
+        # Not a cached_property: in Python 3.11 its lock would let one answer run at a time.
+        if not self._seen:
+            trials, load_failure = self.run()
+            self._seen = self._past_the_stub(trials), load_failure
+        return self._seen
 
     def _past_the_stub(self, trials: Sequence[Trial]) -> list[Trial]:
         """Work that stands below the stub's `raise` has been started."""

@@ -47,6 +47,8 @@ def constant_functions(trials: Sequence[Trial]) -> set[str]:
     got: dict[str, set[frozenset[str]]] = {}
     wanted: dict[str, set[str]] = {}
     for trial in trials:
+        if len(got.get(trial.case.function, ())) > 1:
+            continue
         if trial.got.outcome == Outcome.RETURNED and trial.case.watch != "gradients":
             values = frozenset(map(repr, leaves(trial.got.value)))
             got.setdefault(trial.case.function, set()).add(values)
