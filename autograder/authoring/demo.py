@@ -1,9 +1,10 @@
-"""A small generated class, made from the references and the known mistakes."""
+"""A small generated class, made from the references, the known mistakes and mutants."""
 
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from autograder.authoring.mutants import mutants
 from autograder.checks.plan import Planner
 from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise
@@ -30,5 +31,9 @@ def write_example_class(course: Course, exercises: Sequence[Exercise], folder: P
         for number in range(1, PARTLY_RIGHT + 1):
             certain = options[-1] if index == number % len(exercises) else None
             answers[f"partly_right_{number}"] = certain or draw.choice(options)
+        # Mostly on no list of mistakes, so that the search for the faulty line runs.
+        made = mutants(right, exercise.reference)
+        slips = [text for name, text in made if name not in planner.equivalent_mutants]
+        answers["own_slips"] = random.Random(1).choice(slips or [right])
         for student, source in answers.items():
             write_whole(folder / student / exercise.reference.name, unmarked(source))
