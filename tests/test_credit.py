@@ -118,6 +118,7 @@ def test_the_page_marks_the_line_and_shows_the_edit_and_the_sum(root, marked, pa
     assert "Given back" in page.inner_text("body")
     page.locator("h2#masked_encode").scroll_into_view_if_needed()
     keep_screenshot(page, "lines")
+    assert "does not match any mistake" not in page.inner_text("body")
     assert "state is leaking" in (root / "out/feedback/leak.html").read_text()
 
 

@@ -1,4 +1,4 @@
-"""A small generated class, made from the references, the known mistakes and mutants."""
+"""A small generated class, made from the references, the known mistakes and a mutant."""
 
 import random
 from collections.abc import Sequence
@@ -31,9 +31,9 @@ def write_example_class(course: Course, exercises: Sequence[Exercise], folder: P
         for number in range(1, PARTLY_RIGHT + 1):
             certain = options[-1] if index == number % len(exercises) else None
             answers[f"partly_right_{number}"] = certain or draw.choice(options)
-        # Mostly on no list of mistakes, so that the search for the faulty line runs.
-        made = mutants(right, exercise.reference)
+        # Likely to be on no list of mistakes, so that the search for the faulty line runs.
+        made = mutants(right, exercise.reference) if index == 0 else ()
         slips = [text for name, text in made if name not in planner.equivalent_mutants]
-        answers["own_slips"] = random.Random(1).choice(slips or [right])
+        answers["one_slip"] = random.Random(1).choice(slips or [right])
         for student, source in answers.items():
             write_whole(folder / student / exercise.reference.name, unmarked(source))
