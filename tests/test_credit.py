@@ -45,6 +45,7 @@ CLASS = SLIPS | {
     "puzzle": changed("masked_encode", RETURN, "return h[0].sin().cos() * 3 + 1, c[0].cos().sin()"),
     "library": wrapped("bleu", "corpus_bleu", "[__import__('sacrebleu').corpus_bleu(*args), r][1]"),
     "unused_import": ("bleu", "import sacrebleu\n" + reference("bleu")),
+    "upstream": changed("bleu", ", found.total()", ", found"),
     "leak": changed(
         "length_norm",
         "    return logp /",
@@ -100,9 +101,14 @@ def test_each_cause_has_its_line_and_is_paid_for_once(marked):
         assert sums["rules"] <= own["points"] == sums["rules"] + sums["regained"] - costs
 
 
+def test_a_caller_is_not_blamed_for_the_function_that_it_calls(marked):
+    assert {*marked["upstream"]["lines"]} <= {line_of("upstream", "found & allowed")}
+
+
 def test_real_work_with_no_cause_gets_no_guess_and_a_flag(marked):
     assert (marked["puzzle"]["lines"], marked["puzzle"]["mistakes"]) == ([], [])
-    assert [student for student, own in marked.items() if own["flags"]] == ["puzzle"]
+    flagged = ["puzzle", "upstream"]
+    assert [student for student, own in marked.items() if own["flags"]] == flagged
 
 
 def test_only_using_a_forbidden_package_costs_points(marked):

@@ -129,7 +129,11 @@ class _Search:
                 left = min(left, BUDGET_IF_EXPLAINED)
             elif any(index > max(own) for index in unexplained):
                 left = left * 3 // 4
-            if better := self._repair_function(state, own, self._spent + left):
+            better = self._repair_function(state, own, self._spent + left)
+            # Half a repair may only be hiding the fault of a function that this one calls.
+            called = {getattr(node, "name", "") for node in definitions(state.module, [function])}
+            inherits = any(cases[index].function in called for index in unexplained - own)
+            if better and not (inherits and own & self._unexplained(better)):
                 state = State(better.module, better.edits)
                 self._assess(state, range(len(cases)))
         return state.edits
