@@ -145,7 +145,8 @@ def test_vocabulary(draw: Draw) -> Cases:
 def test_errors(draw: Draw) -> Cases:
     allowed = search(draw, partial(table, draw, [3, 4, 5], 1), 1, 1)
     yield allowed
-    for k, max_len in ((0, 3), (2, 0), (0, 0), (-draw.size(1, 3), 2), (2, -draw.size(1, 3))):
+    below = -1 if draw.public else -draw.randint(2, 4)  # so that no seed repeats the public ones
+    for k, max_len in ((0, 3), (2, 0), (0, 0), (below, 2), (2, below)):
         yield call("beam_search", *table(draw, [3, 4], 1), k, max_len)
 
 
