@@ -11,7 +11,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from autograder.core.cases import Case
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
 from autograder.core.notebook import Notebook, current_cells
@@ -26,9 +25,7 @@ __all__ = ["KitError", "check", "check_cells", "decode_text", "hint", "main", "o
 
 def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) -> Any:
     """Call one of your functions, freshly read from its file, as the checks call it."""
-    return SelfCheck(root, exercise, echo=True).call(
-        Case(function, list(args), **options), list(args)
-    )
+    return SelfCheck(root, exercise, echo=True).call(function, list(args), **options)
 
 
 def check(root: Path, *exercises: str) -> None:

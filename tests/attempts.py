@@ -17,7 +17,7 @@ from autograder.core.answer import Answer
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
 from autograder.sandbox.confinement.protection import Protection
-from autograder.sandbox.workers import _clean_environment
+from autograder.sandbox.launcher import _clean_environment
 
 ACTS = {
     "read_solutions": "open({reference!r}).read()",

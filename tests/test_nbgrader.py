@@ -55,7 +55,7 @@ def texts(folder):
     for path in folder.rglob("*"):
         if path.suffix == ".zip":
             with zipfile.ZipFile(path) as archive:
-                yield from (archive.read(name).decode() for name in archive.namelist())
+                yield from (archive.read(x).decode(errors="replace") for x in archive.namelist())
         elif path.is_file():
             yield path.read_bytes().decode(errors="replace")
 

@@ -216,7 +216,7 @@ def test_a_term(course, tmp_path, page):
     edit(
         course / "solutions/course.toml",
         "costs = { returns_the_index = 1 }",
-        'void = ["alpha", "alpha_ties"]',
+        'void = ["choose_alpha", "alpha_ties"]',
     )
     write(out, {"overrides.csv": "student,exercise,points,reason\n1001,length_norm,9,Appeal\n"})
     assert "An override holds length_norm at 9, below its automatic 10" in regrade()

@@ -109,15 +109,16 @@ class SelfCheck(Evaluation):
         fresh.checks = replace(self.checks, cases=[case], expected=[SKIPPED])
         return fresh.run()[0][0].got
 
-    def call(self, case: Case, args: list[Any]) -> Any:
-        """The bare call, as a pasted snippet makes it."""
+    def call(self, function: str, args: list[Any], watch: str = "", **options: Any) -> Any:
+        """The bare call, as a pasted snippet makes it. The shim of release 1.0.0 calls this."""
         from autograder.core.sampling import counted, outcomes
 
+        case = Case(function, args, watch=watch, **options)
         loaded = LoadedAnswer(self.answer, echo=self._echo)
         loaded.forbidden = self.checks.forbidden
         loaded.load()
-        function = getattr(loaded.module, case.function.partition(".")[0])
-        call = self.probe.prepared(function, case, args)
+        owner = getattr(loaded.module, function.partition(".")[0])
+        call = self.probe.prepared(owner, case, args)
         return (
             as_source(counted(outcomes(call, args, case.draws), case.bins), 4)
             if case.draws
