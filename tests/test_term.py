@@ -275,7 +275,7 @@ def test_copies_are_flagged_and_exported_and_no_mark_changes(tmp_path, page):
     ]
     assert (tmp_path / "out/answers/beam_search/b/beam_search.py").read_text() == renamed
     page.goto((tmp_path / "out/copies.html").as_uri())
-    assert page.locator("pre").count() == 4
+    assert page.locator("pre").count() == 3  # ours is named, and not shown
     keep_screenshot(page, "copies")
 
 

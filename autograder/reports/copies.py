@@ -99,9 +99,9 @@ class Copies:
         return [m for m in groups.values() if m.ours or len({_team(g) for g in m.students}) > 1]
 
     def _columns(self, match: Match) -> list[tuple[str, str]]:
-        name = match.exercise.name
-        columns = [(f"Our {match.ours.name}", read_text(match.ours))] if match.ours else []
-        for grade in match.students[: MAX_SHOWN - len(columns)]:
+        """Our solution is only named, since the output folder gets passed around."""
+        name, columns = match.exercise.name, []
+        for grade in match.students[:MAX_SHOWN]:
             path = self.folder(name, grade.submission.id) / f"{name}.py"
             columns.append((grade.submission.label, read_text(path) if path.is_file() else ""))
         return columns
