@@ -10,7 +10,7 @@ demo: $(READY)
 	$(BIN)/s2s demo --only core
 
 test: $(READY)
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -8,6 +8,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
 settings.load_profile("seeded")
+LONGEST = ("test_proof", "test_nbgrader", "test_released", "test_term", "test_authoring")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core idles at the end."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 @pytest.fixture

@@ -84,9 +84,10 @@ def test_a_mistake_in_the_settings_is_named(root, old, new, message):
     assert message in s2s("handout", cwd=root, code=2).output
 
 
-def test_an_exercise_can_be_dropped_with_the_labs_that_need_it(root):
+def test_exercises_can_be_dropped_with_the_labs_that_need_them(root):
     text = (root / SETTINGS).read_text()
-    (root / SETTINGS).write_text(re.sub(r"(?s)\[exercises.reinforce\].*?\n\n", "", text))
+    dropped = "reinforce|batched_beam|constrained|encoder_decoder|sampling|transformer_decoder"
+    (root / SETTINGS).write_text(re.sub(rf"(?s)\[exercises.({dropped})\].*?(\n\n|\Z)", "", text))
     s2s("build", cwd=root)
     s2s("handout", cwd=root)
     names = {path.stem for path in (root / "handout").rglob("*")}
