@@ -32,16 +32,14 @@ def run(course: Course, scratch: Path, name: str) -> None:
     answers, folder = read_set(name), scratch / name
     for key, answer in answers.items():
         write_whole(folder / key.replace("/", "-") / f"{key.split('/')[0]}.py", answer["source"])
-    searching = measure(*S2S, "grade", folder, "--out", scratch / "marks", cwd=course.root)
+    usual, plain = _copy(course, scratch / "with-search"), _copy(course, scratch / "no-search")
+    searching = measure(*S2S, "grade", folder, "--out", scratch / "marks", cwd=usual)
     students = json.loads((scratch / "marks" / "results.json").read_text())["students"]
     for key, answer in answers.items():
         answer["result"] = students[key.replace("/", "-")]["exercises"][key.split("/")[0]]
     wrong = {key: answer for key, answer in answers.items() if answer["kind"] != "right"}
     print_accuracy(list(answers.values()))
 
-    plain = scratch / "no-search"
-    for part in ("assignments", "solutions"):
-        shutil.copytree(course.root / part, plain / part)
     text = (plain / SETTINGS).read_text().replace("line_in_feedback = true", "")
     write_whole(plain / SETTINGS, text.replace("credit_by_cause = true", _NO_SEARCH))
     without = measure(*S2S, "grade", folder, "--out", scratch / "rules", cwd=plain)
@@ -49,6 +47,13 @@ def run(course: Course, scratch: Path, name: str) -> None:
     torch = torch_seconds()
     report("a search and its proof", f"{each:.2f} CPU s (target: 1.5)", each / torch, "none")
     _self_check(course, scratch, wrong, torch)
+
+
+def _copy(course: Course, root: Path) -> Path:
+    """Without kept answer keys, so that both runs pay alike for making them."""
+    for part in ("assignments", "solutions"):
+        shutil.copytree(course.root / part, root / part, ignore=shutil.ignore_patterns("*.key"))
+    return root
 
 
 def print_accuracy(answers: list[dict[str, Any]]) -> None:
