@@ -1,5 +1,6 @@
 """Writing an exercise, and being told what is wrong with one."""
 
+import json
 import re
 
 import pytest
@@ -63,6 +64,17 @@ def test_verify_finds_weak_checks_and_leaks_and_build_spares_work(root):
     for problem in ("mutant survives", "wrong.py loses points", "hints.md contains a line"):
         assert problem in output
     assert "give away a secret" in s2s("handout", *only, cwd=root, code=2).output
+
+
+@pytest.mark.parametrize(("shift", "stale"), [(2e-7, False), (1e-4, True)])
+def test_a_case_is_out_of_date_only_past_the_digits_that_processors_differ_in(root, shift, stale):
+    path = root / "assignments" / "sampling" / "checks.json"
+    stored = json.loads(path.read_text())
+    logits = stored["cases"][0]["args"][0]
+    logits["tensor"] = [value * (1 + shift) for value in logits["tensor"]]
+    path.write_text(json.dumps(stored))
+    output = s2s("build", "--check", "--only", "sampling", cwd=root, code=int(stale)).output
+    assert ("Out of date" in output) == stale
 
 
 @pytest.mark.parametrize(

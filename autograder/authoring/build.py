@@ -21,6 +21,9 @@ from autograder.course.layout import Course
 from autograder.course.markers import make_stub
 from autograder.grading.fingerprint import contents, digest
 
+# Room for the last two of the seven digits that a case keeps.
+ARGUMENT_TOLERANCE = 1e-5
+
 
 @dataclass(frozen=True)
 class Change:
@@ -98,7 +101,8 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
     if not _alike(stored, data):
         yield Change(path, as_json_lines(data))
     elif stored["built_from"] != checks.built_from:
-        kept = data if any(case.draws for case in checks.cases) else stored
+        drawn = any(case.draws for case in checks.cases)
+        kept = data if drawn or stored["cases"] != data["cases"] else stored
         yield Change(path, as_json_lines(kept | {"built_from": checks.built_from}), quiet=True)
     tests = exercise.public / f"test_{exercise.name}.py"
     _require_nothing_added(tests, {*checks.rules, *stored.get("rules", ())})
@@ -137,21 +141,24 @@ def _stored(path: Path) -> dict[str, Any]:
 
 
 def _alike(stored: dict[str, Any], fresh: dict[str, Any]) -> bool:
-    """Results are compared by tolerance, since their last digits differ between processors."""
+    """Computed numbers are compared by tolerance: their last digits differ between processors."""
     if stored.keys() != fresh.keys():
         return False
-    computed = ("expected", "symptoms")
+    computed = {"cases": _case_differs, "expected": _differs, "symptoms": _differs}
     fresh = json.loads(json.dumps(fresh))
     return all(
         stored[key] == fresh[key] for key in fresh if key not in (*computed, "built_from")
-    ) and not any(
-        _differs(old, new)
-        for key in computed
-        for old, new in [
-            (len(stored[key]), len(fresh[key])),
-            *zip(stored[key], fresh[key], strict=False),
-        ]
+    ) and all(
+        len(stored[key]) == len(fresh[key]) and not any(map(differs, stored[key], fresh[key]))
+        for key, differs in computed.items()
     )
+
+
+def _case_differs(old: Any, new: dict[str, Any]) -> bool:
+    if not isinstance(old, dict) or old | {"args": None} != new | {"args": None}:
+        return True
+    before, after = encode(old.get("args")), encode(new["args"])
+    return bool(first_difference(before, after, tolerance=ARGUMENT_TOLERANCE))
 
 
 def _differs(old: Any, new: Any) -> bool:
