@@ -82,7 +82,8 @@ class GradingRun:
         self.intake = read_source(source, course.exercises, known, out)
         if not (found := self.intake.submissions):
             raise KitError(f"{source} holds no submissions. Give each student a folder.")
-        self._students = match_roster(found, people) if roster else found
+        in_teams = [name for name in by_assignment(exercises) if name in course.settings.teams]
+        self._students = match_roster(found, people, in_teams) if roster else found
         self._policy = Policy(course, Directory(self._students), self._warnings)
         if extensions := self._table("extensions", files.extensions):
             self._policy.read_extensions(extensions)

@@ -160,7 +160,7 @@ def _rendering_failure(exercise: Exercise, trials: Sequence[Trial]) -> str:
         names = list(diagnose(trials, checks.symptoms))
         failed = explain_failure(checks, trials, lambda case: SKIPPED, first, names, trials)
         result = ExerciseResult(Status.PARTIAL, [failed])
-        graded_text(exercise, result, [], shows_lines=True)
+        graded_text(exercise, result, [], shows_edits=True)
         result_text(checks, result, figures=True)
         render("failure.html", checks=checks, result=result, criterion=failed, notebook=False)
         compile(failed.example.snippet if failed.example else "", "the snippet", "exec")

@@ -83,7 +83,7 @@ class Limits(Table):
 
 
 class Marking(Table):
-    credit_by_cause: StrictBool = False
+    credit_by_cause: StrictBool = True
     line_in_self_check: StrictBool = True
     line_in_feedback: StrictBool = True
     line_for_known_mistakes: StrictBool = False
@@ -105,6 +105,7 @@ class ExerciseSettings(Table):
 
 class LabSettings(Table):
     needs: list[Name]
+    counts: StrictBool | None = None
 
 
 class LateRule(Table):
@@ -120,6 +121,8 @@ class Settings(Table):
     timezone: Annotated[str, AfterValidator(_check_zone)] | None = None
     due: dict[Label, Annotated[str, BeforeValidator(str)]] = {}
     late: LateRule = LateRule()
+    # The assignments that are done in the teams of the roster's `group` column.
+    teams: list[Label] = []
     limits: Limits = Limits()
     marking: Marking = Marking()
     exercises: dict[Name, ExerciseSettings] = Field(min_length=1)

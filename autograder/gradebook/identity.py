@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -134,7 +134,9 @@ def _name_keys(name: str) -> set[str]:
     return {name_key(first + last), name_key(last + first)} - {""}
 
 
-def match_roster(submissions: Sequence[Submission], people: Sequence[Person]) -> list[Submission]:
+def match_roster(
+    submissions: Sequence[Submission], people: Sequence[Person], in_teams: Collection[str] = ()
+) -> list[Submission]:
     """Everyone on the roster, under the roster's id, and every submission that matched nobody."""
     matched: list[list[Submission]] = [[] for _ in people]
     index, left, strangers = _Index(people), [], []
@@ -166,7 +168,8 @@ def match_roster(submissions: Sequence[Submission], people: Sequence[Person]) ->
         ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if doubt else submission.ids
         strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
     enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
-    _share_within_groups(people, enrolled)
+    if in_teams:
+        _share_within_groups(people, enrolled)
     return [*enrolled, *strangers]
 
 

@@ -10,16 +10,18 @@ from autograder.grading.credit import describe, mark
 
 
 def graded_text(
-    exercise: Exercise, result: ExerciseResult, notes: list[str], shows_lines: bool
+    exercise: Exercise, result: ExerciseResult, notes: list[str], shows_edits: bool
 ) -> str:
+    """An edit is part of a solution, so it is shown only once the due date has passed."""
     parts = [f"{exercise.name}: {result.status.replace('_', ' ')}"]
     parts += _arithmetic(exercise, result) if result.criteria else ()
     parts += ["", *notes]
-    for cause in result.causes if shows_lines else ():
+    for cause in result.causes if exercise.marking.line_in_feedback else ():
         if cause.lines:
             where = f"Line{'s' * (len(cause.lines) > 1)} {', '.join(map(str, cause.lines))}"
             change = textwrap.indent(cause.change, "    ")
-            parts.append(f"{where}: {describe(cause)}. This edit gets further:\n{change}\n")
+            edit = f" This edit gets further:\n{change}" if shows_edits else ""
+            parts.append(f"{where}: {describe(cause)}.{edit}\n")
     return "\n".join([*parts, result_text(exercise.checks, result)]).rstrip()
 
 

@@ -8,6 +8,7 @@ upload, the highest copy number, the exercise's own folder, the shortest path, a
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
@@ -50,6 +51,8 @@ class Found:
     notes: list[str] = field(default_factory=list)
     refused: bool = False
     flags: list[str] = field(default_factory=list)
+    # When this answer was handed in, where that differs from one file to the next.
+    time: datetime | None = None
 
 
 def _plain(stem: str) -> str:
@@ -102,7 +105,7 @@ class StudentFiles:
         elif file.path.name != f"{exercise}.py" or len(read) > 1:
             notes.insert(0, f"{file.path} counted.")
         answer = Answer(f"{exercise}.py", source, helpers)
-        return Found(answer, str(file.path), notes, flags=flags)
+        return Found(answer, str(file.path), notes, flags=flags, time=file.time)
 
     def _kind(self, file: File, exercise: str, functions: Collection[str]) -> _Kind | None:
         if _CHECKS.fullmatch(file.path.name):

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -55,7 +56,10 @@ class Refused(KitError):
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """`load` is None for a folder. `order` is higher for a later upload."""
+    """`load` is None for a folder. `order` is higher for a later upload.
+
+    `time` is that of its own attempt, where a download holds several.
+    """
 
     path: PurePosixPath
     size: int = 0
@@ -63,6 +67,7 @@ class File:
     fault: str = ""
     order: int = 0
     stream: Callable[[], IO[bytes]] | None = None
+    time: datetime | None = None
 
     @property
     def limit_mb(self) -> int:
@@ -272,4 +277,4 @@ def _members(file: File, result: Unpacked, nesting: int) -> list[File]:
     result.room -= size
     result.passed_over += [too_many] * (len(members) > MAX_ENTRIES)
     result.passed_over += [_too_much(name)] * (sum(m.size for m in members) > MAX_UNPACKED_MB * MB)
-    return [replace(m, path=file.path / m.path, order=file.order) for m in members]
+    return [replace(m, path=file.path / m.path, order=file.order, time=file.time) for m in members]
