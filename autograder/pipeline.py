@@ -1,7 +1,7 @@
 """`s2s grade`, from a source of submissions to everything in the output folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,22 +14,25 @@ from autograder.core.errors import KitError
 from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import Course
-from autograder.gradebook.grade import Manual, StudentGrade, assess
+from autograder.gradebook.assessing import assess
+from autograder.gradebook.declared import Inherited, what_counts
+from autograder.gradebook.grade import Manual, StudentGrade
 from autograder.gradebook.identity import Directory, match_roster
-from autograder.gradebook.policy import (
-    EXTENSION_COLUMNS,
+from autograder.gradebook.overrides import (
     OVERRIDE_COLUMNS,
     PENALTY,
     TOTAL,
-    Policy,
-    zone_of,
+    Overrides,
+    read_overrides,
 )
-from autograder.grading.batch import ClassGrader, Engine
+from autograder.gradebook.policy import EXTENSION_COLUMNS, Policy, zone_of
+from autograder.grading.batch import ClassGrader, Engine, Graded
 from autograder.grading.store import Store, open_store
 from autograder.platforms.recognise import read_roster, read_sheet, read_source
 from autograder.reports import history
 from autograder.reports.copies import Copies
 from autograder.reports.folder import (
+    earlier_results,
     earlier_students,
     keep_copy,
     keep_edits,
@@ -40,7 +43,7 @@ from autograder.reports.gradefiles import student_record, write_grade_files
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
 from autograder.reports.summary import ClassSummary
-from autograder.submissions.submission import ANY_ASSIGNMENT
+from autograder.submissions.submission import ANY_ASSIGNMENT, Submission
 
 if TYPE_CHECKING:
     from autograder.platforms.nbgrader.gradebook import NbgraderBook
@@ -71,61 +74,73 @@ class GradingRun:
         out: Path,
         files: InstructorFiles,
         only: Sequence[str] = (),
+        gradebook: "NbgraderBook | None" = None,
     ) -> None:
         if out.exists() and not out.is_dir():
             raise KitError(f"{out} is a file. Name a folder with --out.")
         self._course, self._exercises, self._out = course, exercises, out
-        self._warnings: list[str] = []
+        self._gradebook, self._warnings = gradebook, list[str]()
         roster = self._table("roster", files.roster)
         people = read_roster(roster, zone_of(course), self._warnings) if roster else []
         known = {text for person in people for _, text in person.ids}
         self.intake = read_source(source, course.exercises, known, out)
         if not (found := self.intake.submissions):
             raise KitError(f"{source} holds no submissions. Give each student a folder.")
-        in_teams = [name for name in by_assignment(exercises) if name in course.settings.teams]
-        self._students = match_roster(found, people, in_teams) if roster else found
-        self._policy = Policy(course, Directory(self._students), self._warnings)
-        if extensions := self._table("extensions", files.extensions):
-            self._policy.read_extensions(extensions)
+        earlier = earlier_results(out)
+        self._inherited = Inherited.of(earlier)
+        if self.intake.kind == "nbgrader":  # there, each lab is an assignment of its own
+            self._inherited = replace(self._inherited, labs=[])
+        declared = what_counts(course, exercises, only, self._inherited, self._warnings)
+        self.students = match_roster(found, people, declared.teams) if roster else found
+        extensions = self._table("extensions", files.extensions)
+        platform = gradebook.deadlines if gradebook else None
+        self._policy = Policy(course, self.students, self._warnings, extensions, platform)
+        self._overrides: Overrides = {}
         if overrides := self._table("overrides", files.overrides):
-            self._policy.read_overrides(overrides)
+            directory, records = Directory(self.students), earlier.get("students", {})
+            self._overrides = read_overrides(overrides, course, directory, records, self._warnings)
         self._check_times(roster if any(person.submitted for person in people) else None)
         self.sheet, self.newly_graded = None, 0
         self.marking: Path | None = None
         self._anonymous, self._written = files.anonymous, None
         if self.intake.kind != "nbgrader":  # there, formgrader does the marking
-            self._written = WrittenAnswers(
-                course, only, exercises, self._students, out, self._warnings
-            )
+            self._written = WrittenAnswers(course, declared, self.students, out, self._warnings)
         if files.sheet:
             names = [*by_assignment(exercises)] or list(only)
             self.sheet = read_sheet(files.sheet, files.column, names, self._warnings)
             self.filled_sheet = out / f"filled-{files.sheet.name}"
 
-    def finish(
-        self, engine: Engine, gradebook: "NbgraderBook | None" = None, find_copies: bool = True
-    ) -> ClassSummary:
-        out, grades, terminal = self._out, [], Console(stderr=True)
+    def grades(
+        self, students: Sequence[Submission], engine: Engine, store: Store
+    ) -> Iterator[tuple[Graded, StudentGrade]]:
+        """Each is entered in nbgrader's gradebook, if there is one. No report is written."""
+        self._hold_back_overrides(store, earlier_students(self._out))
+        grader = ClassGrader(self._course, self._exercises, engine, store)
+        with closing(engine), closing(grader.grade_all(students)) as stream:
+            for graded in track(stream, "Grading", len(students), console=Console(stderr=True)):
+                student = graded.submission
+                manual = self._gradebook.receive(graded) if self._gradebook else Manual()
+                if self._written:
+                    manual = self._written.manual(student)
+                overrides = self._overrides.get(student.id, {})
+                grade = assess(graded, self._exercises, self._policy, overrides, manual)
+                if self._gradebook:
+                    self._gradebook.record(grade)
+                self.newly_graded += graded.newly_graded
+                yield graded, grade
+
+    def finish(self, engine: Engine, find_copies: bool = True) -> ClassSummary:
+        out, grades = self._out, []
         pages = Pages(
-            self._course, self._exercises, self._students, out, self.intake.kind == "nbgrader"
+            self._course, self._exercises, self.students, out, self.intake.kind == "nbgrader"
         )
         copies = Copies(self._exercises, out, pages.filenames)
-        with open_store(out) as store:
+        with open_store(out) as store, closing(engine):
             earlier = earlier_students(out)
-            self._hold_back_overrides(store, earlier)
-            grader = ClassGrader(self._course, self._exercises, engine, store)
-            with closing(engine), closing(grader.grade_all(self._students)) as stream:
-                for graded in track(stream, "Grading", len(self._students), console=terminal):
-                    manual = gradebook.receive(graded) if gradebook else Manual()
-                    if self._written:
-                        manual = self._written.manual(graded.submission, self._policy)
-                    copies.export(graded)
-                    grade = assess(graded, self._exercises, self._policy, manual)
-                    if gradebook:
-                        gradebook.record(grade)
-                    pages.write_student(grade)
-                    grades.append(replace(grade, code={}))  # a class's code would fill the memory
-                    self.newly_graded += graded.newly_graded
+            for graded, grade in self.grades(self.students, engine, store):
+                copies.export(graded)
+                pages.write_student(grade)
+                grades.append(replace(grade, code={}))  # a class's code would fill the memory
             grades.sort(key=lambda grade: grade.submission.id)
             warnings = [*self._all_warnings(grades, earlier), *keep_edits(out, store)]
             if self.sheet:
@@ -137,7 +152,7 @@ class GradingRun:
             changed = history.changes(earlier, json.loads(json.dumps(records)) if earlier else {})
             about = self.intake.kind, engine.description, self._exercises
             summary = ClassSummary(*about, grades, warnings, changed, has_copies)
-            write_grade_files(summary, records, out)
+            write_grade_files(summary, records, self._inherited, out)
             history.keep(store, changed)
             store.note("run", {"course": str(self._course.root)})
             self.marking = self._written.write(self._anonymous) if self._written else None
@@ -170,7 +185,7 @@ class GradingRun:
                 f"The files in {self._out} no longer cover {', '.join(dropped)}, as the last run's "
                 "did. Those results are kept: run again with the earlier --only to report them."
             )
-        here = {text for s in self._students for text in (s.id, *(text for _, text in s.ids))}
+        here = {text for s in self.students for text in (s.id, *(text for _, text in s.ids))}
         if gone := [student for student in earlier if student not in here]:
             files = [path for path in [self._out / "grades.csv"] if path.is_file()]
             kept = "".join(
@@ -197,15 +212,15 @@ class GradingRun:
         advice = "but these assignments have different due dates. Grade each with --only."
         if timed_roster:
             raise KitError(f"{timed_roster} gives each student one `submitted` time, {advice}")
-        if any(u.time for s in self._students if (u := s.uploads.get(ANY_ASSIGNMENT))):
+        if any(u.time for s in self.students if (u := s.uploads.get(ANY_ASSIGNMENT))):
             self._warnings.append(f"The download gives each student one time, {advice}")
 
     def _hold_back_overrides(self, store: Store, earlier: dict[str, Any]) -> None:
         """An override of a total is for the work that it was first applied to."""
         scopes, now = store.notes("scopes"), sorted(e.name for e in self._exercises)
-        for student in self._students:
+        for student in self.students:
             before = earlier.get(student.id, {})
-            for target, override in self._policy.overrides(student.id).items():
+            for target, override in list(self._overrides.get(student.id, {}).items()):
                 if target not in (TOTAL, PENALTY):
                     continue
                 key = json.dumps([student.id, target, override.points, override.reason])
@@ -216,7 +231,7 @@ class GradingRun:
                 )
                 scope = scopes.setdefault(key, sorted(before["exercises"]) if applied else now)
                 if scope != now:
-                    self._policy.withdraw(student.id, target)
+                    del self._overrides[student.id][target]
                     student.flags.append(
                         f"The override of {target} was for {', '.join(scope)}, so it was left out. "
                         "To apply it to this work, reword its reason."

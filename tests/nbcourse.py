@@ -46,7 +46,10 @@ class NbCourse:
         self.nbgrader("export")
         scores = {}
         for row in rows(self.root / "grades.csv"):
-            scores[row["student_id"]] = scores.get(row["student_id"], 0) + float(row["score"])
+            # A score that is not final is empty.
+            scores[row["student_id"]] = scores.get(row["student_id"], 0) + float(
+                row["score"] or "nan"
+            )
         return scores
 
     @contextmanager

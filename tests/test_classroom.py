@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 from autograder.core.errors import KitError
+from autograder.gradebook.overrides import OVERRIDE_COLUMNS
 from autograder.gradebook.parsing import read_number, read_time
-from autograder.gradebook.policy import OVERRIDE_COLUMNS
 from autograder.gradebook.tables import read_table
 from tests.support import (
     PORTABLE,

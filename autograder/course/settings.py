@@ -128,6 +128,12 @@ class Settings(Table):
     exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
     labs: dict[Label, LabSettings] = {}
 
+    @model_validator(mode="after")
+    def _teams_are_assignments(self) -> Self:
+        if unknown := {*self.teams} - {entry.assignment for entry in self.exercises.values()}:
+            raise ValueError(f"teams names {min(unknown)!r}, which is no assignment")
+        return self
+
     @field_validator("exercises")
     @classmethod
     def _one_spelling(cls, exercises: dict[str, ExerciseSettings]) -> dict[str, ExerciseSettings]:

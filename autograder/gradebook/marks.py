@@ -37,6 +37,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Marked:
+    """A mark that is disputed, or is for an earlier answer, has no points and no comment."""
+
     points: float | None = None
     comment: str = ""
     flag: str = ""
@@ -85,7 +87,7 @@ class Marks:
     def unlisted(self, entries: Sequence[Entry], marked: Mapping[str, Marked]) -> list[Entry]:
         """Those that need a marker, and are on no sheet yet."""
         listed = {row["answer"].lower() for row in self._rows}
-        due = {e.code: e for e in entries if marked[e.code].points is None or marked[e.code].flag}
+        due = {e.code: e for e in entries if marked[e.code].points is None}
         return [entry for code, entry in due.items() if code not in listed]
 
     def new_sheet(self) -> Path:
@@ -101,13 +103,16 @@ def _marked(entry: Entry, rows: list[Row]) -> Marked:
 
     name, scored = entry.question.name, [row for row in rows if row["points"]]
     fresh = [row for row in scored if is_current(row)]
-    counted = fresh or scored[-1:]
+    counted = fresh or scored
     notes = [
         row["comment"] for row in rows if row in counted or (is_current(row) and not row["points"])
     ]
     comment = " ".join(dict.fromkeys(filter(None, notes)))
     if len(points := {read_number(row["points"]) for row in counted}) > 1:
         places = " and ".join(re.sub(r".*[/\\]", "", row.where) for row in counted)
-        return Marked(None, comment, f"{name} has marks that differ, in {places}.")
-    changed = f"The answer to {name} has changed since it was marked." * bool(scored and not fresh)
-    return Marked(next(iter(points), None), comment, changed)
+        return Marked(flag=f"{name} has marks that differ, in {places}.")
+    if not fresh:
+        return Marked(
+            flag=f"The answer to {name} has changed since it was marked." if scored else ""
+        )
+    return Marked(points.pop(), comment)

@@ -1,6 +1,7 @@
 """Grading on this machine."""
 
 import gc
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,12 @@ from autograder.grading.grader import Grader
 from autograder.sandbox.confinement.protection import Protection
 
 Results = dict[str, ExerciseResult]
+
+
+def default_jobs() -> int:
+    """More than the cores, which keeps them busy while results are being judged."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return (len(affinity(0)) if affinity else os.cpu_count() or 1) + 2
 
 
 class LocalEngine:

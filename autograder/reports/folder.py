@@ -32,10 +32,15 @@ def table_in(out: Path, name: str) -> Path | None:
     return next(iter(filled or found), None)
 
 
-def earlier_students(out: Path) -> dict[str, Any]:
+def earlier_results(out: Path) -> dict[str, Any]:
     with suppress(KitError, ValueError, LookupError, TypeError):
-        return dict(json.loads(read_text(out / "results.json"))["students"])
+        results = json.loads(read_text(out / "results.json"))
+        return results | {"students": dict(results["students"])}
     return {}
+
+
+def earlier_students(out: Path) -> dict[str, Any]:
+    return earlier_results(out).get("students", {})
 
 
 def keep_copy(path: Path, why: str) -> Path:

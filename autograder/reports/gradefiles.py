@@ -10,6 +10,7 @@ from typing import Any
 
 from autograder.core.files import write_whole
 from autograder.course.settings import GRADE_COLUMNS
+from autograder.gradebook.declared import Inherited
 from autograder.gradebook.grade import ExerciseGrade, StudentGrade
 from autograder.reports.summary import ClassSummary, shown
 
@@ -18,7 +19,9 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 Cell = str | float | None
 
 
-def write_grade_files(summary: ClassSummary, records: dict[str, Any], out: Path) -> None:
+def write_grade_files(
+    summary: ClassSummary, records: dict[str, Any], inherited: Inherited, out: Path
+) -> None:
     headings = ["student", *(exercise.name for exercise in summary.exercises), *GRADE_COLUMNS]
     rows: list[list[Cell]] = [list(headings), *map(_row, summary.grades)]
     results = {
@@ -27,6 +30,7 @@ def write_grade_files(summary: ClassSummary, records: dict[str, Any], out: Path)
         "warnings": summary.warnings,
         "students": records,
         "changes": summary.changes,
+        "inherited": asdict(inherited),
     }
     write_whole(out / "results.json", json.dumps(results) + "\n")
     write_whole(out / "grades.csv", as_csv(rows))

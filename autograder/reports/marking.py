@@ -1,88 +1,89 @@
-"""Written answers in a run: which labs count, the pages for their markers, and the marks."""
+"""Written answers in a run: the pages for their markers, and the marks."""
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
 from autograder.core.files import write_whole
-from autograder.course.exercise import Exercise
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.gradebook.declared import Declared, how_to_declare
 from autograder.gradebook.grade import Manual, Written
 from autograder.gradebook.identity import Directory
-from autograder.gradebook.marks import COLUMNS, FOLDER, Entry, Marks, answer_code
-from autograder.gradebook.policy import Policy
+from autograder.gradebook.marks import COLUMNS, FOLDER, Entry, Marked, Marks, answer_code
 from autograder.gradebook.written import Cell, HandedIn, LabReader
 from autograder.grading.fingerprint import digest
 from autograder.reports.gradefiles import as_csv
 from autograder.reports.pages import render
-from autograder.reports.safe import markdown_html, plain_outputs
-from autograder.submissions.submission import Submission
+from autograder.reports.safe import answer_html, markdown_html, plain_outputs
+from autograder.submissions.submission import Submission, Upload
+
+_NOT_ANSWERED = Marked(0.0, "No answer was found.")
 
 
 class WrittenAnswers:
-    """A lab counts if it is named, or goes with a graded assignment and was answered."""
-
     def __init__(
         self,
         course: Course,
-        only: Sequence[str],
-        exercises: Sequence[Exercise],
+        declared: Declared,
         students: Sequence[Submission],
         out: Path,
         warnings: list[str],
     ) -> None:
-        self._course, self._out = course, out
-        named = course.select_labs(only) if only else {}
-        whole = [e for e in exercises if not only or e.assignment in only]
-        self._homes = course.labs_completed_by(whole) if whole else {}
-        self._reader = reader = LabReader(course, list({**named, **self._homes}))
-        self._found = {student.id: reader.find(student) for student in students}
-        answered = [lab for own in self._found.values() for lab in own if own[lab].answers]
-        self._labs = [lab for lab in course.select_labs() if lab in named or lab in answered]
-        for lab in self._labs:
-            if lab not in named and 2 * answered.count(lab) < len(students):
+        self._out, self._labs, self._reader = out, declared.labs, LabReader(course)
+        self._homes = course.labs_completed_by(course.select())
+        looked_for = [*declared.labs, *declared.undeclared_labs]
+        self._found = {student.id: self._find(student, looked_for) for student in students}
+        for lab in declared.undeclared_labs:
+            if count := sum(bool(lab in own and own[lab].answers) for own in self._found.values()):
                 warnings.append(
-                    f"Few answered {LAB_PREFIX}{lab}, but it counts for everyone. To leave it out, "
-                    "give --only the names of the exercises, and of any labs that should count."
+                    f"{count} of {len(students)} handed in writing that may be for "
+                    f"{LAB_PREFIX}{lab}, which does not count. {how_to_declare(lab)}"
                 )
         self._entries = [
-            Entry(
-                student, q, answer_code(course.settings.seed, student, q.name, own.digest(q.name))
-            )
+            Entry(student, q, answer_code(course.settings.seed, student, q.name, answer.digest))
             for lab in self._labs
-            for q in reader.questions(lab)
+            for q in self._reader.questions(lab)
             for student in students
-            if (own := self._found[student.id].get(lab)) and q.name in own.answers
+            if (own := self._found[student.id].get(lab)) and (answer := own.answers.get(q.name))
         ]
-        self._codes = {
-            (entry.student.id, entry.question.name): entry.code for entry in self._entries
-        }
         self._marks = Marks(out, warnings)
         self._marked = self._marks.read(self._entries, Directory(students))
+        self._by_question = {
+            (entry.student.id, entry.question.name): self._marked[entry.code]
+            for entry in self._entries
+        }
 
-    def manual(self, student: Submission, policy: Policy) -> Manual:
+    def _upload(self, student: Submission, lab: str) -> Upload | None:
+        return student.upload_for(self._homes.get(lab, ""))
+
+    def _find(self, student: Submission, labs: Sequence[str]) -> dict[str, HandedIn]:
+        found: dict[str, HandedIn] = {}
+        for upload in student.uploads.values():
+            if own := [lab for lab in labs if self._upload(student, lab) is upload]:
+                found |= self._reader.find(upload, own)
+        return found
+
+    def manual(self, student: Submission) -> Manual:
         manual = Manual()
         for lab in self._labs:
             own, assignment = self._found[student.id].get(lab), LAB_PREFIX + lab
-            manual.flags += (
-                own.flags
-                if own
-                else [f"No notebook for {assignment} was found."] * bool(student.uploads)
-            )
-            if not policy.due_dates([assignment]):  # it is then due with its week
-                assignment = self._homes.get(lab) or assignment
+            if upload := self._upload(student, lab):
+                time = own.time if own else None
+                manual.uploads[assignment] = replace(upload, time=time or upload.time)
+                manual.flags += own.flags if own else [f"No notebook for {assignment} was found."]
             for question in self._reader.questions(lab):
-                marked = self._marked.get(self._codes.get((student.id, question.name), ""))
-                points, comment = (
-                    (marked.points, marked.comment) if marked else (0.0, "No answer was found.")
-                )
+                marked = self._by_question.get((student.id, question.name), _NOT_ANSWERED)
                 manual.written.append(
-                    Written(assignment, question.name, question.points, points, comment)
+                    Written(
+                        assignment, question.name, question.points, marked.points, marked.comment
+                    )
                 )
-                manual.flags += [marked.flag] if marked and marked.flag else []
+                if marked.flag:
+                    manual.flags.append(marked.flag)
         return manual
 
     def write(self, anonymous: bool) -> Path | None:
@@ -120,19 +121,22 @@ class WrittenAnswers:
 
     def _shown(self, entry: Entry, anonymous: bool) -> dict[str, Any]:
         own: HandedIn = self._found[entry.student.id][entry.question.lab]
+        answer = own.answers[entry.question.name]
+        if own.documents and (upload := self._upload(entry.student, entry.question.lab)):
+            self._reader.documents.save(upload, self._out / FOLDER / "files")
         return {
+            "notice": answer.notice,
+            "documents": own.documents,
             "code": entry.code,
             "who": "" if anonymous else entry.student.label,
             "marked": self._marked[entry.code],
-            "parts": [
-                part for cell in own.answers[entry.question.name] for part in self._parts(cell)
-            ],
+            "parts": [part for cell in answer.cells for part in self._parts(cell)],
             "results": [part for cell in own.results for part in self._outputs(cell)],
         }
 
     def _parts(self, cell: Cell) -> list[Markup]:
         if cell.get("cell_type") != "code":
-            return [Markup(markdown_html(cell["source"], cell.get("attachments")))]
+            return [Markup(answer_html(cell["source"], cell.get("attachments")))]
         return [Markup("<pre>{}</pre>").format(cell["source"]), *self._outputs(cell)]
 
     def _outputs(self, cell: Cell) -> list[Markup]:
@@ -144,5 +148,5 @@ class WrittenAnswers:
                     write_whole(self._out / FOLDER / name, base64.b64decode(data))
                 parts.append(Markup('<img loading="lazy" alt="A plot" src="{}">').format(name))
             if "text" in output:
-                parts.append(Markup("<pre>{}</pre>").format(output["text"][-2000:]))
+                parts.append(Markup("<pre>{}</pre>").format(output["text"]))
         return parts

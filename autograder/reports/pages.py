@@ -54,9 +54,11 @@ class Pages:
     def write_student(self, grade: StudentGrade) -> None:
         path = self._out / "feedback" / self.filenames[grade.submission.id]
         student = grade.submission
-        content = [(own.result, own.file, own.notes, own.stale) for own in grade.exercises.values()]
-        policy: list[object] = [grade.lateness, grade.overrides, grade.manual]
-        policy.append([*map(grade.shows_lines, grade.exercises)])
+        content = [
+            (own.result, own.file, own.notes, own.stale, own.lateness, own.shows_edits)
+            for own in grade.exercises.values()
+        ]
+        policy = [grade.lateness, grade.overrides, grade.manual, grade.status]
         stamp = _STAMP.format(
             digest(self._design, student.name, student.notes, content, policy, grade.code)
         )
@@ -64,15 +66,13 @@ class Pages:
             with path.open(encoding="utf-8", errors="replace") as earlier:
                 if earlier.readline() == stamp:
                     return
-        page = self._render(
-            "student.html", grade=grade, code=grade.code, in_notebook=self._in_notebook
-        )
-        write_whole(path, stamp + page)
+        write_whole(path, stamp + student_page(self._course, grade, self._in_notebook))
 
     def write_report(self, summary: ClassSummary) -> None:
         links = {student: f"feedback/{quote(name)}" for student, name in self.filenames.items()}
-        median = statistics.median(summary.totals or [0])
-        page = self._render("report.html", summary=summary, links=links, median=median)
+        median = statistics.median(summary.totals) if summary.totals else None
+        settings = self._course.settings
+        page = render("report.html", settings=settings, summary=summary, links=links, median=median)
         write_whole(self._out / "report.html", "<!doctype html>\n" + page)
 
     def write_archive(self, grades: Sequence[StudentGrade]) -> None:
@@ -87,8 +87,10 @@ class Pages:
                         archive.write(self._out / "feedback" / name, returned)
         os.replace(draft, self._out / "feedback.zip")
 
-    def _render(self, template: str, **context: Any) -> str:
-        return render(template, settings=self._course.settings, **context)
+
+def student_page(course: Course, grade: StudentGrade, in_notebook: bool) -> str:
+    context = {"grade": grade, "code": grade.code, "in_notebook": in_notebook}
+    return render("student.html", settings=course.settings, **context)
 
 
 def render(template: str, **context: Any) -> str:

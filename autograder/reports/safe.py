@@ -16,6 +16,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 MAX_TEXT = 20_000
 MAX_OUTPUTS = 50
+_CUT = "\n[More was printed. It is in the notebook that was handed in.]"
+_MATHS = re.compile(r"\$(?![\s\d])[^$\n]{1,300}(?<!\s)\$")
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 _LAYOUT = re.compile(
     r"display|mathvariant|stretchy|fence|form|accent|column(align|spacing)|linethickness"
@@ -24,7 +26,41 @@ _LAYOUT = re.compile(
 
 def markdown_html(source: str, attachments: Any = None) -> str:
     """Maths becomes MathML, which a browser shows with no script and no network."""
-    return _markdown().render(source[:MAX_TEXT], {"attachments": attachments})
+    # Parsing can be slow on odd text, so the rest of a long one is shown as it was typed.
+    start, rest = _MATHS.sub(_without_bars, source[:MAX_TEXT]), source[MAX_TEXT:]
+    parser = _markdown(tables=not _has_overfull_row(start))
+    html = parser.render(start, {"attachments": attachments})
+    return html + _as_typed(rest) if rest else html
+
+
+def answer_html(source: str, attachments: Any = None) -> str:
+    """Markdown and LaTeX can both swallow text, so a marker can see what was typed too."""
+    html = markdown_html(source, attachments)
+    if not re.search(r"[$|`\\]|!\[", source):
+        return html
+    typed = _as_typed(re.sub(r"base64,[\w+/=]+", "...", source))
+    return f"{html}<details><summary>As it was typed</summary>{typed}</details>"
+
+
+def _as_typed(text: str) -> str:
+    return f'<pre style="white-space: pre-wrap">{escape(text)}</pre>'
+
+
+def _without_bars(maths: re.Match[str]) -> str:
+    """In a table, the bar of $P(y|x)$ would end the cell."""
+    return maths[0] if "\\begin" in maths[0] else re.sub(r"(?<!\\)\|", r"\\vert ", maths[0])
+
+
+def _has_overfull_row(source: str) -> bool:
+    """Markdown drops the cells of a row that are past the last heading."""
+    lines = source.split("\n")
+    for token in _markdown(tables=True).parse(source) if "|" in source else ():
+        if token.type == "table_open" and token.map:
+            rows = [line.strip().strip("|") for line in lines[slice(*token.map)]]
+            bars = [len(re.findall(r"(?<!\\)\|", row)) for row in rows]
+            if bars and max(bars) > bars[0]:
+                return True
+    return False
 
 
 def picture(bundle: Any) -> tuple[str, str] | None:
@@ -47,13 +83,21 @@ def plain_outputs(cell: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
             if found := picture(output.get("data")):
                 yield {"output_type": "display_data", "metadata": {}, "data": dict([found])}
             elif text:
-                # nbconvert puts a stream's text in the page escaped.
-                yield {"output_type": "stream", "name": "stdout", "text": text[:MAX_TEXT]}
+                yield _stream(text[:MAX_TEXT] + _CUT if text[MAX_TEXT:] else text)
+        if cell["outputs"][MAX_OUTPUTS:]:
+            yield _stream(_CUT)
+
+
+def _stream(text: str) -> dict[str, Any]:
+    """nbconvert puts a stream's text in the page escaped."""
+    return {"output_type": "stream", "name": "stdout", "text": text}
 
 
 @cache
-def _markdown() -> MarkdownIt:
-    parser = MarkdownIt("js-default").disable(["link", "autolink"])
+def _markdown(tables: bool) -> MarkdownIt:
+    parser = MarkdownIt("js-default").disable(["link", "autolink", "reference"])
+    if not tables:
+        parser.disable("table")
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):

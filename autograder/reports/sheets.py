@@ -10,8 +10,8 @@ from pathlib import Path
 from autograder.core.errors import KitError
 from autograder.gradebook.grade import StudentGrade
 from autograder.gradebook.identity import Directory
+from autograder.gradebook.overrides import TOTAL
 from autograder.gradebook.parsing import read_number
-from autograder.gradebook.policy import TOTAL
 from autograder.gradebook.roster import Person
 from autograder.gradebook.tables import MAX_PREAMBLE, CsvText, heading, read_csv, read_limited, tidy
 from autograder.reports.summary import shown

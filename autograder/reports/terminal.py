@@ -42,7 +42,7 @@ def _table(summary: ClassSummary) -> Table:
     for grade in summary.grades:
         points = [shown(own.points) or "?" for own in grade.exercises.values()]
         points += [
-            shown(grade.written) + "+?" * bool(grade.manual.unmarked)
+            shown(grade.written) or "?"
             if name == "written"
             else shown(getattr(grade, name) or None)
             for name in extras

@@ -53,6 +53,7 @@ class Found:
     flags: list[str] = field(default_factory=list)
     # When this answer was handed in, where that differs from one file to the next.
     time: datetime | None = None
+    undecided: bool = False
 
 
 def _plain(stem: str) -> str:

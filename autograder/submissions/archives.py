@@ -25,6 +25,7 @@ MAX_UNPACKED_MB = 100
 MAX_ARCHIVE_MB = 1000  # most of one is never read
 MAX_MODULE_MB = 1
 MAX_NOTEBOOK_MB = 50
+MAX_DOCUMENT_MB = 50
 MAX_ENTRIES = 20_000
 # zipfile cannot bound what LZMA unpacks to, but this little cannot grow past 120 MB.
 MAX_LZMA_BYTES = 2**14
@@ -33,6 +34,8 @@ LINK = "is a link or a special file"
 MODULE = re.compile(r"(?i)(.+?)(\.py)+(\.txt)?")
 NOTEBOOK = re.compile(r"(?i).+\.ipynb(\.txt|\.json)?")
 
+# What a written answer may come in, other than a notebook.
+DOCUMENT = re.compile(r"(?i).+\.(pdf|docx?|odt|rtf|pages|tex|md|txt|html?|png|jpe?g|heic)")
 _JUNK = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".git", ".DS_Store", "Thumbs.db"}
 _NOT_OWN_WORK = {
     ".venv",
@@ -101,6 +104,7 @@ class File:
 @dataclass
 class Unpacked:
     files: list[File] = field(default_factory=list)
+    documents: list[File] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     room: int = MAX_UNPACKED_MB * MB
@@ -193,7 +197,7 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 def _list_tar(stream: IO[bytes], name: str) -> list[File]:
     """A tar can only be read in order, so what could be an answer is read as it goes by."""
-    files, room = [], MAX_UNPACKED_MB * MB
+    files, room, document_room = [], MAX_UNPACKED_MB * MB, MAX_DOCUMENT_MB * MB
     try:
         zipped = stream.read(2) == b"\x1f\x8b"
         stream.seek(0)
@@ -211,6 +215,13 @@ def _list_tar(stream: IO[bytes], name: str) -> list[File]:
                         raise Refused(_too_much(name))
                     source.seek(entry.offset_data)
                     file = replace(file, load=partial(bytes, source.read(entry.size)))
+                elif entry.isreg() and not most and DOCUMENT.fullmatch(file.path.name):
+                    if entry.size > document_room:
+                        file = replace(file, fault="was not read, as its archive is too large")
+                    else:
+                        document_room -= entry.size
+                        source.seek(entry.offset_data)
+                        file = replace(file, load=partial(bytes, source.read(entry.size)))
                 files.append(file)
     except _DAMAGE:
         raise Refused(f"{name} is not an archive that can be read. Use a zip.") from None
@@ -229,7 +240,7 @@ def _member(name: str, size: int, load: Callable[[], bytes] | None, fault: str) 
 
 
 def unpack(files: Sequence[File]) -> Unpacked:
-    """The files that could be answers or their helpers, with archives opened."""
+    """The files that could be answers, helpers or written work, with archives opened."""
     result = Unpacked()
     _collect(files, result, 0)
     if not result.files and not result.refusals:  # then what was passed over may be the reason
@@ -248,6 +259,8 @@ def _collect(files: Sequence[File], result: Unpacked, nesting: int) -> None:
                 result.refusals.append(str(refusal))
         elif file.limit_mb:
             result.files.append(file)
+        elif DOCUMENT.fullmatch(file.path.name):
+            result.documents.append(file)
         elif file.fault:
             result.passed_over.append(f"{file.path} {file.fault}.")
 

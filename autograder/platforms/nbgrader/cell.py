@@ -1,11 +1,9 @@
-"""What a grade cell runs under stock `nbgrader autograde`."""
+"""`s2s cell`: one answer's points and feedback, for a grade cell that asks for them."""
 
 from pathlib import Path
 
 from autograder.core.errors import KitError
 from autograder.course.layout import Course
-from autograder.gradebook.identity import Directory
-from autograder.gradebook.policy import Policy
 from autograder.grading.batch import grade_upload
 from autograder.grading.credit import mark
 from autograder.platforms.nbgrader.link import FILENAME, Link
@@ -30,7 +28,6 @@ def grade_for_cell(name: str, here: Path) -> tuple[float, str]:
     upload = read_upload(folder)
     graded = grade_upload(course, exercises, upload, available([root]), root / ".s2s")
     exercise, result = course.exercises[name], graded.results[name]
-    late = Policy(course, Directory([]), []).lateness("", here.name, upload)
-    shows_lines = exercise.marking.line_in_feedback and not late.still_open
-    text = graded_text(exercise, result, graded.found[name].notes, shows_lines)
+    # A cell cannot know of the student's extension, so it shows no edit.
+    text = graded_text(exercise, result, graded.found[name].notes, shows_edits=False)
     return mark(exercise, result).points, text

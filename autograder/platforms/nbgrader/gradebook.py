@@ -8,48 +8,61 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook
 
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.core.results import Status
+from autograder.course.layout import LAB_PREFIX, Course
 from autograder.gradebook.grade import Manual, StudentGrade, Written
-from autograder.gradebook.policy import PENALTY, TOTAL
+from autograder.gradebook.overrides import PENALTY, TOTAL
+from autograder.gradebook.policy import zone_of
+from autograder.gradebook.written import HandedIn, LabReader
 from autograder.grading.batch import Graded
-from autograder.platforms.nbgrader.config import gradebook_address
-from autograder.platforms.nbgrader.link import Link
+from autograder.platforms.nbgrader.config import course_folders, gradebook_address
+from autograder.platforms.nbgrader.deadlines import Deadlines
 from autograder.platforms.nbgrader.notebooks import grade_id
 from autograder.platforms.nbgrader.page import Page
+from autograder.platforms.nbgrader.submitted import folder_name
+from autograder.reports.pages import student_page
 from autograder.reports.plain import graded_text
-from autograder.submissions.submission import Submission, Upload
+from autograder.submissions.submission import Upload
 
 # In a shown notebook's metadata: what each answer was, and any marking that it has outdated.
 _SEEN = "seq2seq_kit_answers"
+# There too: the late penalty that we wrote, and the share that nbgrader itself had taken off.
+_LATE = "seq2seq_kit_penalty"
+
+
+def generated_assignments(root: Path, config: Any) -> list[str]:
+    """Those that `nbgrader generate_assignment` has entered in the gradebook."""
+    with Gradebook(*gradebook_address(course_folders(root, config))) as book:
+        return [assignment.name for assignment in book.assignments if assignment.notebooks]
 
 
 class NbgraderBook:
     """Only automatic scores and the late penalty are ever written."""
 
-    def __init__(self, root: Path, link: Link, assignments: Collection[str]) -> None:
-        self._root = root
+    def __init__(
+        self, root: Path, config: Any, course: Course, assignments: Collection[str]
+    ) -> None:
+        self._root, self._course, self._labs = root, course, LabReader(course)
         # SQLAlchemy's remarks on nbgrader's own code read as if a grade had not been saved.
         warnings.filterwarnings("ignore", module=r"nbgrader\.api")
-        self._book = Gradebook(*gradebook_address(root.resolve()))
-        self._exercises = {grade_id(e): e for names in link.assignments.values() for e in names}
-        self._records: dict[str, Any] = {}
+        self._folders = course_folders(root, config)
+        self._book = Gradebook(*gradebook_address(self._folders))
+        self.deadlines = Deadlines(root, config, self._book, assignments)
+        self._exercises = {grade_id(name): name for name in course.exercises}
+        self._records: dict[str, list[tuple[Any, Page]]] = {}
         self._questions: dict[str, dict[str, float]] = {}
         self._masters: dict[Path, Any] = {}
         for assignment in assignments:
-            try:
-                notebooks = self._book.find_assignment(assignment).notebooks
-            except MissingEntry:
-                notebooks = []
-            if not notebooks:
-                raise KitError(f"First run, in {root}: nbgrader generate_assignment {assignment}")
+            notebooks = self._book.find_assignment(assignment).notebooks
             cells = [
                 c for notebook in notebooks for c in (*notebook.grade_cells, *notebook.task_cells)
             ]
-            written = {c.name: c.max_score for c in cells if c.name not in self._exercises}
+            ours = grade_id("")  # also of an exercise that the course has since dropped
+            written = {c.name: c.max_score for c in cells if not c.name.startswith(ours)}
             self._questions[assignment] = dict(sorted(written.items()))
 
     def close(self) -> None:
@@ -62,33 +75,30 @@ class NbgraderBook:
         self._records = {}
         self._book.db.expire_all()  # someone may be marking in formgrader right now
         for assignment, questions in self._questions.items():
-            scores: dict[str, float | None] = dict.fromkeys(questions, 0.0)
-            # nbgrader would export a grade that is absent as 0, so such a student is not entered.
-            if (upload := student.uploads.get(assignment)) and not failed:
-                self._book.update_or_create_student(own_id := _own_id(student))
-                stamp = {"timestamp": upload.time} if upload.time else {}
-                record = self._book.update_or_create_submission(assignment, own_id, **stamp)
-                pages = [(nb, self._page(assignment, nb, upload)) for nb in record.notebooks]
-                self._records[assignment] = pages
-                for notebook, page in pages:
-                    self._read_marks(notebook, manual, scores)
-                    shown = (
-                        self._root / "autograded" / own_id / assignment / f"{notebook.name}.ipynb"
-                    )
-                    manual.flags += self._rewritten(notebook, page, shown)
-            manual.written += [Written(assignment, q, questions[q], scores[q]) for q in questions]
+            written = {q: Written(assignment, q, most, 0.0) for q, most in questions.items()}
+            upload = student.uploads.get(assignment)
+            if upload and assignment.startswith(LAB_PREFIX):
+                manual.uploads[assignment] = upload
+            # nbgrader would show a grade that is absent as 0, so such a student is not entered.
+            if upload and not failed:
+                written |= self._enter(folder_name(student), assignment, upload, manual)
+            manual.written += written.values()
         return manual
 
     def record(self, grade: StudentGrade) -> None:
         for notebook, page in (pair for pages in self._records.values() for pair in pages):
             self._write_scores(grade, notebook, page)
         penalties = self._settle(grade) if self._records else {}
+        student = folder_name(grade.submission)
         for assignment, pages in self._records.items():
-            folder = self._root / "autograded" / _own_id(grade.submission) / assignment
+            folder = self._root / "autograded" / student / assignment
+            late = [penalties[assignment], self.deadlines.shares.get((student, assignment))]
             for notebook, page in pages:
-                page.explain(_about_the_total(grade, assignment))
+                page.explain(self._about_the_total(grade, assignment))
+                page.notebook["metadata"][_LATE] = late
                 notebook.late_submission_penalty = None
                 write_whole(folder / f"{notebook.name}.ipynb", json.dumps(page.notebook))
+                _ask_for_a_person(notebook, grade, assignment)
             pages[0][0].late_submission_penalty = penalties[assignment] or None
             _copy_receipts(grade.submission.uploads[assignment], folder)
             for name, code in grade.code.items():
@@ -96,45 +106,71 @@ class NbgraderBook:
                     write_whole(folder / name / f"{name}.py", code)
         self._book.db.commit()
 
-    def _read_marks(self, notebook: Any, manual: Manual, scores: dict[str, float | None]) -> None:
-        for mark in notebook.grades:
-            if (exercise := self._exercises.get(mark.name)) is None:
-                unmarked = mark.manual_score is None and mark.auto_score is None
-                own = mark.auto_score if mark.manual_score is None else mark.manual_score
-                scores[mark.name] = None if unmarked else own + (mark.extra_credit or 0)
-                continue
-            if mark.manual_score is not None:
-                manual.scores[exercise] = mark.manual_score
-            if mark.extra_credit:
-                manual.extra_credit[exercise] = mark.extra_credit
-        manual.comments += [c.manual_comment for c in notebook.comments if c.manual_comment]
+    def write_feedback(self, grade: StudentGrade, assignment: str) -> None:
+        """Our own page, where `nbgrader release_feedback` looks for it."""
+        folders, student = self._folders, folder_name(grade.submission)
+        folder = Path(folders.format_path(folders.feedback_directory, student, assignment))
+        page = student_page(self._course, grade.for_assignment(assignment), in_notebook=True)
+        write_whole(folder / f"{assignment}.html", "<!doctype html>\n" + page)
+        _copy_receipts(grade.submission.uploads[assignment], folder)
 
-    def _page(self, assignment: str, notebook: Any, upload: Upload) -> Page:
+    def _enter(
+        self, student: str, assignment: str, upload: Upload, manual: Manual
+    ) -> dict[str, Written]:
+        self._book.update_or_create_student(student)
+        stamp = {"timestamp": upload.time} if upload.time else {}
+        record = self._book.update_or_create_submission(assignment, student, **stamp)
+        folder, work = self._root / "autograded" / student / assignment, None
+        lab = assignment.removeprefix(LAB_PREFIX)
+        if lab != assignment and lab in self._course.select_labs():
+            work = self._labs.find(upload, [lab]).get(lab, HandedIn())
+            self._labs.documents.save(upload, folder)
+            manual.flags += work.flags
+        written: dict[str, Written] = {}
+        self._records[assignment] = []
+        for notebook in record.notebooks:
+            earlier = _metadata(folder / f"{notebook.name}.ipynb")
+            if share := _nbgraders_share(notebook, earlier):
+                self.deadlines.shares[student, assignment] = share
+            page = self._page(assignment, notebook, upload, work)
+            self._records[assignment].append((notebook, page))
+            changed = list(_changed_answers(notebook, page, earlier.get(_SEEN, {})))
+            manual.flags += [f"The answer to {q} has changed since it was marked." for q in changed]
+            written |= {q.name: q for q in self._read_marks(assignment, notebook, changed, manual)}
+        return {name: q for name, q in written.items() if name in self._questions[assignment]}
+
+    def _read_marks(
+        self, assignment: str, notebook: Any, changed: list[str], manual: Manual
+    ) -> Iterator[Written]:
+        """Marks on exercises go into `manual`."""
+        comments = {c.name: c.manual_comment for c in notebook.comments if c.manual_comment}
+        for mark in notebook.grades:
+            if exercise := self._exercises.get(mark.name):
+                if mark.manual_score is not None:
+                    manual.scores[exercise] = mark.manual_score
+                if mark.extra_credit:
+                    manual.extra_credit[exercise] = mark.extra_credit
+                continue
+            points = mark.auto_score if mark.manual_score is None else mark.manual_score
+            comment = comments.pop(mark.name, "")
+            mark.needs_manual_grade = points is None or mark.name in changed
+            if mark.needs_manual_grade:
+                yield Written(assignment, mark.name, mark.max_score, None)
+            else:
+                points += mark.extra_credit or 0
+                yield Written(assignment, mark.name, mark.max_score, points, comment)
+        manual.comments += [f"{k.removeprefix('answer-')}: {text}" for k, text in comments.items()]
+
+    def _page(self, assignment: str, notebook: Any, upload: Upload, work: HandedIn | None) -> Page:
         path = self._root / "source" / assignment / f"{notebook.name}.ipynb"
         if path not in self._masters:
             self._masters[path] = json.loads(read_text(path))
         released = {cell.name: cell.source for cell in notebook.notebook.source_cells}
-        page = Page(self._masters[path], released, upload, path.name)
+        page = Page(self._masters[path], released, upload, path.name, work)
         for mark in notebook.grades:
             if (answer := page.answers.get(mark.name)) is not None:
                 mark.auto_score = None if answer else 0
-                mark.needs_manual_grade = bool(answer) and mark.manual_score is None
         return page
-
-    def _rewritten(self, notebook: Any, page: Page, shown: Path) -> Iterator[str]:
-        """Questions whose answer is not the one that was marked, until the marking changes."""
-        earlier: dict[str, Any] = {}
-        with suppress(KitError, ValueError, LookupError):
-            earlier = json.loads(read_text(shown))["metadata"][_SEEN]
-        comments = {comment.name: comment.manual_comment for comment in notebook.comments}
-        seen = page.notebook["metadata"][_SEEN] = {}
-        for mark in (mark for mark in notebook.grades if mark.name in page.answers):
-            answer, marking = page.answers[mark.name], [mark.manual_score, comments.get(mark.name)]
-            before, outdated = earlier.get(mark.name, (answer, None))
-            stale = mark.manual_score is not None and (before != answer or outdated == marking)
-            seen[mark.name] = answer, marking if stale else None
-            if stale:
-                yield f"The answer to {mark.name} has changed since it was marked."
 
     def _write_scores(self, grade: StudentGrade, notebook: Any, page: Page) -> None:
         for mark in notebook.grades:
@@ -142,7 +178,7 @@ class NbgraderBook:
                 extra = grade.manual.extra_credit.get(name, 0)
                 points = own.raw if name in grade.manual.scores else (own.points or 0) - extra
                 mark.auto_score, mark.needs_manual_grade = points, False
-                text = graded_text(own.exercise, own.result, own.notes, grade.shows_lines(name))
+                text = graded_text(own.exercise, own.result, own.notes, own.shows_edits)
                 if own.override:
                     change = f"Set to {own.override.points:g}, from {own.raw or 0:g}"
                     text = f"{change}: {own.override.reason}\n\n{text}"
@@ -160,7 +196,7 @@ class NbgraderBook:
         *_, last = self._records
         if PENALTY in grade.overrides:
             late = dict.fromkeys(late, 0.0) | {last: grade.penalty}
-        gap = (grade.total or 0) - sum(map(grade.earned, late)) + sum(late.values())
+        gap = grade.subtotal - sum(map(grade.earned, late)) + sum(late.values())
         notebooks = [notebook for pages in self._records.values() for notebook, _ in pages]
         for mark in (mark for notebook in notebooks for mark in notebook.grades):
             if abs(gap) > 1e-4 and mark.manual_score is None and mark.auto_score is not None:
@@ -169,24 +205,55 @@ class NbgraderBook:
         late[last] -= gap
         return {assignment: round(penalty, 4) for assignment, penalty in late.items()}
 
+    def _about_the_total(self, grade: StudentGrade, assignment: str) -> list[str]:
+        texts, late, zone = [], grade.lateness[assignment], zone_of(self._course)
+        if late.share and late.due and late.submitted:
+            due, submitted = (t.astimezone(zone or t.tzinfo) for t in (late.due, late.submitted))
+            texts.append(
+                f"Due {due:%Y-%m-%d %H:%M %Z}, and handed in {submitted:%Y-%m-%d %H:%M %Z}. "
+                f"That is {late.days} day{'s' * (late.days > 1)} late, and costs {late.share:.0%}."
+            )
+        for name, what in ((PENALTY, "The late penalty"), (TOTAL, "The total")):
+            if override := grade.overrides.get(name):
+                moved = " The scores below were moved to match." if name == TOTAL else ""
+                texts.append(f"{what} was set to {override.points:g}: {override.reason}.{moved}")
+        return texts
 
-def _own_id(student: Submission) -> str:
-    """The name of the folder in submitted/, whatever the roster calls its owner."""
-    return student.ids[0][1]
+
+def _metadata(shown: Path) -> dict[str, Any]:
+    with suppress(KitError, ValueError, LookupError):
+        return json.loads(read_text(shown))["metadata"]
+    return {}
 
 
-def _about_the_total(grade: StudentGrade, assignment: str) -> list[str]:
-    texts, late = [], grade.lateness[assignment]
-    if late.days and late.due and late.submitted:
-        texts.append(
-            f"Due {late.due:%Y-%m-%d %H:%M %Z}, and handed in {late.submitted:%Y-%m-%d %H:%M %Z}. "
-            f"That is {late.days} day{'s' * (late.days > 1)} late, which costs {late.share:.0%}."
-        )
-    for name, what in ((PENALTY, "The late penalty"), (TOTAL, "The total")):
-        if override := grade.overrides.get(name):
-            moved = " The scores below were moved to match." * (name == TOTAL)
-            texts.append(f"{what} was set to {override.points:g}: {override.reason}.{moved}")
-    return texts
+def _nbgraders_share(notebook: Any, earlier: dict[str, Any]) -> float | None:
+    """Of the late penalty in the gradebook, unless we wrote that ourselves."""
+    stored = notebook.late_submission_penalty or 0
+    ours, share = earlier.get(_LATE, (stored if _SEEN in earlier else None, None))
+    if stored == ours:
+        return share
+    return min(stored / notebook.score, 1.0) if notebook.score else None
+
+
+def _changed_answers(notebook: Any, page: Page, earlier: dict[str, Any]) -> Iterator[str]:
+    """Questions whose answer is not the one that was marked, until the marking changes."""
+    comments = {comment.name: comment.manual_comment for comment in notebook.comments}
+    seen = page.notebook["metadata"][_SEEN] = {}
+    for mark in (mark for mark in notebook.grades if mark.name in page.answers):
+        answer, marking = page.answers[mark.name], [mark.manual_score, comments.get(mark.name)]
+        before, outdated = earlier.get(mark.name, (answer, None))
+        stale = mark.manual_score is not None and (before != answer or outdated == marking)
+        seen[mark.name] = answer, marking if stale else None
+        if stale:
+            yield mark.name
+
+
+def _ask_for_a_person(notebook: Any, grade: StudentGrade, assignment: str) -> None:
+    """Formgrader lists such a notebook as needing a manual grade, and the export has no score."""
+    waits = assignment in grade.waiting and grade.total is None
+    if not (waits and any(mark.needs_manual_grade for mark in notebook.grades)):
+        for mark in notebook.grades:
+            mark.needs_manual_grade = waits
 
 
 def _copy_receipts(upload: Upload, folder: Path) -> None:

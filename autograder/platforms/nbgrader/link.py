@@ -1,8 +1,9 @@
 """The file in an nbgrader course that says which of our courses it was released from."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from autograder.core.errors import KitError
 from autograder.core.files import read_versioned, write_whole
@@ -18,6 +19,11 @@ class Link:
     course: str
     assignments: dict[str, list[str]]
     files: dict[str, list[str]]
+    # The Python that has the kit installed.
+    python: str = ""
+    # For each assignment, the output folder and tables of its last `s2s grade`, so that
+    # nbgrader's own commands apply the same extensions and overrides.
+    runs: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, nbgrader_course: Path) -> "Link":

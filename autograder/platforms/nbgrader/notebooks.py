@@ -17,32 +17,16 @@ _FILES_INTRO = """\
 Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
 answer there, save it, and run the self-check cell. For a hint, run `hint("{first}", 1)`,
 then 2 and 3. Hand in the whole folder: it is those files that are graded."""
-# It imports nothing of ours: a student's cell may have loaded the handout's copy of the package.
+# Students see the first line. The rest runs only where nbgrader was started without our config.
 _GRADE = """\
-# Your points for {name} appear here when the assignment is graded.
-if __import__("os").environ.get("NBGRADER_EXECUTION") == "validate":
-    import selfcheck
-
-    selfcheck.find_kit()
-    from autograder.api import validate
-
-    validate(selfcheck.ROOT, "{name}", in_cells={inline})
+validate("{name}")  # for the Validate button; your points for {name} go here
 ### BEGIN HIDDEN TESTS
-import json, os, subprocess, sys
-from builtins import float, max, min, print
-from IPython import get_ipython
-
-_run = subprocess.run(
-    [sys.executable, "-P", "-m", "autograder", "cell", "{name}"],
-    cwd=get_ipython().starting_dir, capture_output=True,
-)
-if _run.returncode:  # the grader failed, which must stop nbgrader and not be saved as 0
-    os.write(sys.__stderr__.fileno(), _run.stderr)
-    subprocess.run([sys.executable, "-c", ""])  # time for the message to get out
+import os, sys, time
+if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+    # Ending the kernel makes nbgrader keep no mark and none of this notebook's output.
+    os.write(sys.__stderr__.fileno(), b"Run nbgrader in the folder that `s2s release` wrote.\\n")
+    time.sleep(1)
     os._exit(1)
-_points, _feedback = json.loads(_run.stdout)
-print(_feedback)
-min(max(float(_points), 0.0), {possible!r})
 ### END HIDDEN TESTS"""
 
 
@@ -67,7 +51,7 @@ def assignment_notebook(
     setup = (
         unpacking_cell(inline_kit)
         if inline_kit
-        else new_code_cell("from selfcheck import check, hint")
+        else new_code_cell("from selfcheck import check, hint, validate")
     )
     cells = [marked(new_markdown_cell(f"# {title}\n\n{intro}"), "intro"), marked(setup, "setup")]
     cells += [cell for exercise in exercises for cell in _cells(exercise, bool(inline_kit))]
@@ -94,5 +78,5 @@ def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:
         stub = re.sub(placeholder, rf"\1{BEGIN}\n\2\n\1{END}", exercise.checks.stub).rstrip()
         yield marked(new_code_cell(stub), f"answer-{name}", solution=True)
     yield marked(new_code_cell(f'check("{name}")'), f"check-{name}")
-    source = _GRADE.format(name=name, inline=inline, possible=float(exercise.possible))
+    source = _GRADE.format(name=name)
     yield marked(new_code_cell(source), grade_id(name), grade=True, points=exercise.possible)

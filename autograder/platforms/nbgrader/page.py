@@ -4,12 +4,15 @@ import copy
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from html import escape
 from typing import Any
 
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
+from autograder.gradebook.documents import Document
+from autograder.gradebook.written import HandedIn, WrittenAnswer
 from autograder.grading.fingerprint import digest
-from autograder.reports.safe import markdown_html, plain_outputs
+from autograder.reports.safe import answer_html, plain_outputs
 from autograder.submissions.archives import MAX_NOTEBOOK_MB
 from autograder.submissions.submission import Upload
 
@@ -26,12 +29,20 @@ class Page:
     `answers` has a digest of what was written for each question, or "" if nothing was.
     """
 
-    def __init__(self, master: Any, released: Mapping[str, str], upload: Upload, name: str) -> None:
+    def __init__(
+        self,
+        master: Any,
+        released: Mapping[str, str],
+        upload: Upload,
+        name: str,
+        lab: HandedIn | None = None,
+    ) -> None:
         self.notebook = copy.deepcopy(master)
         self.answers: dict[str, str] = {}
         self._released, waiting = released, list(self.notebook["cells"])
-        theirs = max(
-            _notebooks(upload, name), key=lambda cells: _shared(cells, waiting), default=[]
+        notebooks = dict(_notebooks(upload, name))
+        theirs = notebooks.get(lab.file if lab else "") or max(
+            notebooks.values(), key=lambda cells: _shared(cells, waiting), default=[]
         )
         cells: list[Cell] = []
         added: dict[str, list[Cell]] = {}
@@ -49,7 +60,20 @@ class Page:
         # An answer may be in any added cell, so with one of those nothing counts as blank.
         for key, text in self.answers.items():
             extra = [(cell["source"], cell.get("attachments")) for cell in added.get(key, ())]
+            if lab and key in lab.answers and not (text or extra):
+                text = self._show_found(key, lab.answers[key])
             self.answers[key] = digest(text, extra) if text or added else ""
+        if lab and lab.documents:
+            links = "".join(map(_link, lab.documents))
+            self.notebook["cells"].insert(0, _html_cell("documents", links))
+
+    def _show_found(self, question: str, answer: WrittenAnswer) -> str:
+        """Fill an empty answer cell with what was found elsewhere, and return its digest."""
+        texts = [answer.notice, *(cell["source"] for cell in answer.cells)]
+        attachments = next((c["attachments"] for c in answer.cells if c.get("attachments")), None)
+        own, cell = {"source": "\n\n".join(texts), "attachments": attachments}, self.cell(question)
+        cell.update(_safe(own, cell, "markdown"))
+        return answer.digest
 
     def cell(self, grade_id: str) -> Cell:
         return next(c for c in self.notebook["cells"] if settings_of(c).get("grade_id") == grade_id)
@@ -85,9 +109,23 @@ def _safe(own: Cell, frame: Cell, kind: str = "") -> Cell:
             "outputs": list(plain_outputs(own)),
             "execution_count": None,
         }
+    html = answer_html(own["source"], own.get("attachments"))
+    return _html_cell(frame["id"], html) | {"metadata": frame["metadata"]}
+
+
+def _html_cell(identity: str, html: str) -> Cell:
     # On one line, it is one block of HTML, which nbconvert passes through as it is.
-    html = markdown_html(own["source"], own.get("attachments")).replace("\n", "&#10;")
-    return cell | {"cell_type": "markdown", "source": f"<div>{html}</div>"}
+    source = "<div>" + html.replace("\n", "&#10;") + "</div>"
+    return {"id": identity, "metadata": {}, "cell_type": "markdown", "source": source}
+
+
+def _link(document: Document) -> str:
+    """Formgrader serves the files that lie beside the notebook."""
+    if document.problem:
+        return f"<p>{escape(document.problem)}</p>"
+    return (
+        f'<p>Handed in: <a href="{document.copy}" target="_blank">{escape(document.name)}</a></p>'
+    )
 
 
 def _is_copy(own: Cell, master: Cell) -> bool:
@@ -103,16 +141,20 @@ def _shared(cells: list[Cell], masters: list[Cell]) -> int:
     return sum(any(_is_copy(own, master) for own in cells) for master in masters)
 
 
-def _notebooks(upload: Upload, name: str) -> Iterator[list[Cell]]:
-    """The cells of each readable one, starting with the one of the right name."""
+def _notebooks(upload: Upload, name: str) -> Iterator[tuple[str, list[Cell]]]:
+    """The path and cells of each readable one, starting with the one of the right name."""
     files = [file for file in upload.files if file.path.suffix == ".ipynb"]
     for file in sorted(files, key=lambda file: str(file.path) != name):
         with suppress(KitError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             cells = json.loads(decode_text(file.read(MAX_NOTEBOOK_MB), name))["cells"]
-            yield [
-                cell | {"source": "".join(cell.get("source") or ""), "grade_id": _grade_id(cell)}
-                for cell in cells
-            ]
+            yield (
+                str(file.path),
+                [
+                    cell
+                    | {"source": "".join(cell.get("source") or ""), "grade_id": _grade_id(cell)}
+                    for cell in cells
+                ],
+            )
 
 
 def _grade_id(cell: Cell) -> Any:

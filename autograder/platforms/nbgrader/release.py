@@ -1,8 +1,6 @@
 """Creating or updating an nbgrader course."""
 
 import json
-import pprint
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,17 +13,10 @@ from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.platforms.nbgrader.config import CONFIG, load_config
+from autograder.platforms.nbgrader.config import connect, course_folders, load_config
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab
 
-_BEGIN, _END = "# BEGIN seq2seq-kit (rewritten by `s2s release`)", "# END seq2seq-kit"
-_NEW_CONFIG = """\
-c = get_config()  # noqa: F821
-
-{course_id}# Set this to a folder that you and the students can write to.
-# c.Exchange.root = "/srv/nbgrader/exchange"
-"""
 Files = dict[str, bytes]
 
 
@@ -33,6 +24,8 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
     """Returns the assignments that were written."""
     if target.is_file():
         raise KitError(f"{target} is a file. Name a folder for the nbgrader course.")
+    target.mkdir(parents=True, exist_ok=True)
+    course_folders(target, load_config(target))  # refuses a layout that we cannot grade
     link = Link.read(target) if (target / FILENAME).is_file() else Link("", {}, {})
     link.course = str(course.root)
     planned: dict[str, Files] = {}
@@ -46,6 +39,8 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
         link.assignments[assignment] = [exercise.name for exercise in own]
     for lab, needs in course.select_labs(only).items():
         assignment, files = LAB_PREFIX + lab, _student_files(course, course.select(needs))
+        for name in needs:  # work in a stub here would not be graded
+            del files[f"{name}/{name}.py"]
         files[f"{assignment}.ipynb"] = nbformat.writes(marked_lab(course, lab)).encode()
         require_no_leak(course, files)
         planned[assignment], link.assignments[assignment] = files, []
@@ -58,8 +53,7 @@ def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> 
         for name, content in files.items():
             write_whole(folder / name, content)
         link.files[assignment] = sorted(files)
-    _write_config(course, target, link)
-    link.write(target)
+    connect(target, link)
     return list(planned)
 
 
@@ -88,29 +82,3 @@ def _require_safe(target: Path, assignment: str, files: Files, link: Link) -> No
 def _cell_ids(notebook: str | bytes) -> set[str]:
     cells: list[Any] = json.loads(notebook)["cells"]
     return {cell["metadata"].get("nbgrader", {}).get("grade_id", "") for cell in cells} - {""}
-
-
-def _write_config(course: Course, target: Path, link: Link) -> None:
-    """Whatever else is in the file stays as it is."""
-    path = target / CONFIG
-    name = re.sub(r"[^\w-]", "_", target.resolve().name)
-    is_set = path.is_file() or "course_id" in load_config(target).CourseDirectory
-    course_id = "" if is_set else f"c.CourseDirectory.course_id = {name!r}\n"
-    text = read_text(path) if path.is_file() else _NEW_CONFIG.format(course_id=course_id)
-    answers = {a: [f"{e}/{e}.py" for e in names] for a, names in link.assignments.items() if names}
-    # The first grade cell grades the whole assignment, and the others find their results stored.
-    most = max(map(len, link.assignments.values()))
-    timeout = int(most * 2 * course.settings.limits.cpu_seconds) + 120
-    block = [
-        _BEGIN,
-        "c = get_config()  # noqa: F821",
-        "# Autograde would replace each answer with the stub. It needs exact paths, not globs.",
-        'c.Autograde.setdefault("exclude_overwriting", {}).update(',
-        f"    {pprint.pformat(answers, width=90)}".replace("\n", "\n    "),
-        ")",
-        f"c.Execute.timeout = {timeout}",
-        _END,
-    ]
-    head, found, rest = text.partition(_BEGIN)
-    tail = rest.partition(_END)[2] if found else "\n"
-    write_whole(path, head.rstrip("\n") + "\n\n" + "\n".join(block) + tail)

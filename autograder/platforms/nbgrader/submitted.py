@@ -31,6 +31,11 @@ def read_submitted(submitted: Path) -> Intake:
     return intake
 
 
+def folder_name(student: Submission) -> str:
+    """The name of the folder in submitted/, whatever the roster calls its owner."""
+    return student.ids[0][1]
+
+
 def read_upload(folder: Path) -> Upload:
     upload, stamp = Upload(list(list_folder(folder))), folder / "timestamp.txt"
     if stamp.is_file() and not stamp.is_symlink():
