@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import runpy
 import shutil
 import subprocess
@@ -45,6 +46,22 @@ def grade(source, out, *arguments, **options):
     """The students in results.json."""
     s2s("grade", source, "--out", out, *PORTABLE, *arguments, **options)
     return results(out)
+
+
+def released_kit(commit, folder):
+    """A function that runs the `s2s` of that release, taken from this repository's history."""
+    if not folder.exists():
+        archive = folder.with_suffix(".tar")
+        taken = run("git", "archive", "--output", archive, commit, code=None)
+        if taken.returncode and not os.environ.get("S2S_CI"):
+            pytest.skip(f"this clone lacks the commit {commit}")
+        shutil.unpack_archive(archive, folder)
+
+    def old(*arguments, cwd, **variables):
+        environment = os.environ | variables | {"PYTHONPATH": str(folder)}
+        return run(*S2S, *arguments, cwd=cwd, env=environment)
+
+    return old
 
 
 def results(out):

@@ -50,6 +50,7 @@ def root(tmp_path_factory):
     root = copy_course(tmp_path_factory.mktemp("classroom"))
     for setting in ("timezone", "due"):
         edit(root / "solutions" / "course.toml", f"# {setting} =", f"{setting} =")
+    edit(root / "solutions" / "course.toml", "# teams =", "teams =")
     files = {f"HW_{i}_attempt_2027-02-{t}_length_norm.py": text for i, (t, text) in ANSWERS.items()}
     papers = {
         "out/roster.csv": ROSTER,

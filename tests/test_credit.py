@@ -69,7 +69,9 @@ def marks(root, out="out", only=CLASS):
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    return copy_course(tmp_path_factory.mktemp("credit"))
+    root = copy_course(tmp_path_factory.mktemp("credit"))
+    edit(root / "solutions/course.toml", "seed =", 'due = { core = "2021-01-01 12:00Z" }\nseed =')
+    return root
 
 
 @pytest.fixture(scope="module")
@@ -136,16 +138,16 @@ def test_a_new_cost_or_due_date_runs_nothing_and_no_edit_shows_before_it(root, m
         "[exercises.masked_encode]",
         "[exercises.masked_encode]\ncosts = { swapped_pair = 1 }",
     )
-    edit(settings, "seed =", 'timezone = "UTC"\ndue = { core = "2999-01-01" }\nseed =')
+    edit(settings, "2021-01-01", "2999-01-01")
     assert marks(course)["swapped_pair"]["points"] == 9
     page = (course / "out/feedback/crash.html").read_text()
-    assert "<mark>" not in page and "<ins>" not in page and "Given back" in page
+    assert "<mark>" in page and "<ins>" not in page and "Given back" in page
     edit(settings, "swapped_pair", "swaped_pair")
     assert "no mistake of masked_encode" in s2s("grade", "out-class", cwd=course, code=2).output
 
 
-def test_without_the_setting_the_rules_alone_give_the_mark(tmp_path):
-    edit(copy_course(tmp_path) / "solutions/course.toml", "credit_by_cause = true", "")
+def test_with_the_setting_off_the_rules_alone_give_the_mark(tmp_path):
+    edit(copy_course(tmp_path) / "solutions/course.toml", "cause = true", "cause = false")
     s2s("build", "--only", "masked_encode", cwd=tmp_path)
     found = marks(tmp_path, only=["crash", "padding", "axis_of_size_one"])
     assert [found[k]["points"] for k in ("crash", "padding", "axis_of_size_one")] == [0, 1, 0]

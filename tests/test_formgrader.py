@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import math
 import shutil
 import site
 import venv
@@ -66,6 +67,15 @@ def test_the_students_side_works_without_the_kit_installed(nb, tmp_path):
         "Success!"
         in run(python, "-m", "nbgrader", "validate", "core.ipynb", cwd=home, env=environment).output
     )
+    warned = reference("length_norm") + "\nopen(__file__ + '.log', 'a').close()\n"
+    write(home, {"length_norm/length_norm.py": warned})
+    said = run(python, "-m", "nbgrader", "validate", "core.ipynb", cwd=home, env=environment).output
+    assert "which the grader cannot" in said and "Success!" not in said
+    # nbgrader itself needs no kit either, so it may come from the students' environment.
+    root = shutil.copytree(nb.root, tmp_path / "cs5")
+    shutil.copytree(home, root / "submitted/cy/core")
+    said = run(python, "-m", "nbgrader", "autograde", "core", cwd=root, env=environment).output
+    assert "cy: 10 of 10" in said
 
 
 def worked_lab(nb, answer):
@@ -125,6 +135,11 @@ def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
             "has changed since it was marked"
             in grade(nb.root, out, env=nb.environment)["010"]["flags"][0]
         )
+    assert math.isnan(nb.exported()["ann"])
+    with Gradebook(f"sqlite:///{nb.root / 'own.db'}", "ml") as book:
+        book.find_comment("padding-drift", LAB, LAB, "ann").manual_comment = "Still right."
+        book.db.commit()
+    grade(nb.root, out, env=nb.environment)
     assert nb.exported() == {"ann": 7, "bo": 7}
     for assignment in ("core", LAB):
         nb.nbgrader("generate_feedback", assignment)

@@ -15,6 +15,7 @@ from nbclient import NotebookClient
 from autograder.grading.likeness import telling_likeness
 from bench.marking import read_set
 from tests.nbcourse import keep_screenshot
+from tests.small_course import LAB, RUBRIC
 from tests.support import (
     COURSE,
     PORTABLE,
@@ -39,23 +40,7 @@ due = { week3 = "2027-03-01 23:59" }
 credit_by_cause = true
 [labs]
 think.needs = ["counting", "length_norm"]
-"""
-LAB = """# %% [markdown]
-# # Thinking
-
-# %%
-import sys
-
-sys.path[:0] = [".", ".."]
-from selfcheck import open_lab
-
-print(open_lab("think").yours.normalized_score(-2.0, 4, 1))
-
-# %% [markdown] question="why" points=2
-# Why do longer outputs score lower?
-
-# %% [markdown] question="alpha" points=3
-# What does a large alpha do, and when would you want one?
+think.counts = true
 """
 WEEKS = {"counting": "week1", "reverse_source": "week2", "length_norm": "week3"}
 SHEET = "Student,ID,week3 (7)\nPoints Possible,,15\nAsh,1001,{}\nBirch,1002,{}\nCedar,1003,{}\n"
@@ -71,9 +56,8 @@ def course(tmp_path_factory):
             f"{k} = {v}" for k, v in COURSE.settings.exercises[name].criteria.items()
         )
         settings += f'[exercises.{name}]\nassignment = "{week}"\ncriteria = {{ {weights} }}\n'
-    rubric = "## why\nEach token adds $\\\\log p < 0$.\n## alpha\nIt favours length."
     write(root, {"solutions/course.toml": settings, "assignments/labs/think.py": LAB})
-    write(root, {"solutions/labs/think.md": rubric})
+    write(root, {"solutions/labs/think.md": RUBRIC})
     s2s("build", cwd=root)
     return root
 
@@ -112,8 +96,7 @@ def test_a_term(course, tmp_path, page):
     work["assignments/reverse_source/reverse_source.py"] = reference("reverse_source")
     write(home, work)
     assert not (home / "assignments/labs").exists()
-    shutil.unpack_archive(week("week3").with_name("week3-update.zip"), home)
-    assert "Added the lab think.ipynb" in student("check", "week1")
+    assert "Added the lab think.ipynb" in student("update", week("week3"))
     lab = home / "assignments/labs/think.ipynb"
     work["assignments/length_norm/length_norm.py"] = INDEX
     work["assignments/labs/think.ipynb"] = answered(
@@ -156,7 +139,7 @@ def test_a_term(course, tmp_path, page):
         "sheet.csv": SHEET.format("", "", ""),
     }
     write(tmp_path, files)
-    assert "still to mark, so the cell is unchanged" in regrade("--anonymous")
+    assert "so the cell is unchanged" in regrade("--anonymous")
     page.goto((out / "marking/think-why.html").as_uri())
     text = page.inner_text("body")
     assert "<script>x</script>" in text and page.locator("math").count() == 2 and "1001" not in text
@@ -180,7 +163,10 @@ def test_a_term(course, tmp_path, page):
     book.save(out / "marking/second.xlsx")
     write(out, {"marking/first.csv": "\n".join(lines)})
     sheets = {path: path.read_bytes() for path in (out / "marking").glob("*.[cx]*")}
-    assert "Changed: 1001: from 7.5 to 11.5. The written marks went from 0 to 4." in regrade()
+    assert (
+        "Changed: 1001: from no mark to 11.5. The written marks went from no mark to 4."
+        in regrade()
+    )
     assert "Good &lt;b&gt;start" in (out / "feedback/1001.html").read_text()
 
     story = s2s(
@@ -191,7 +177,7 @@ def test_a_term(course, tmp_path, page):
         "returns_the_index",
         "-2.5",
         "11.5 of 15",
-        "from 7.5 to 11.5",
+        "from no mark to 11.5",
     ):
         assert words in story
     pytest_run = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
@@ -208,6 +194,10 @@ def test_a_term(course, tmp_path, page):
     assert "from 7.5 to 9: the cost of a mistake changed" in said and "Answers run: 0." in said
     assert "think-alpha has changed since it was marked" in said
     assert [row["student"] for row in rows(out / "marking/marks-2.csv")] == ["1002"]
+    assert results(out)["1002"]["status"] == "pending"
+    [again] = csv.DictReader((out / "marking/marks-2.csv").read_text("utf-8-sig").splitlines())
+    write(out, {"marking/third.csv": f"answer,points\n{again['answer']},3"})
+    regrade()
     totals = [10 - 1 + 2 + 2, round((10 + 1 + 3) * 0.8, 2), 10 - 2.5 + 0.5 + 0.5]
     assert [charge["cost"] for charge in cedar["arithmetic"]["charges"]] == [2.5]  # a slip
     assert (out / "filled-sheet.csv").read_text() == SHEET.format(*(f"{t:g}" for t in totals))
@@ -241,7 +231,7 @@ def test_notebooks_for_colab_work_alone_and_are_graded_as_they_come_back(course,
         cell["metadata"] = {"id": cell.pop("id")[::-1]}
     write(home, {"Copy of lab_think.ipynb": json.dumps(as_colab_saves)})
     student = grade(home.parent, tmp_path / "out", "--only", "week3", cwd=course)["a"]
-    assert (student["total"], doubts(student)) == (10, ["1 written answer still to mark."])
+    assert (student["total"], doubts(student)) == (None, ["1 written answer still to mark."])
     write(tmp_path, {"week3.ipynb": nbformat.writes(week)})
     assert (
         "would be lost"

@@ -1,7 +1,7 @@
 """What a course takes from the installed kit, and never from the instructor."""
 
 from collections.abc import Collection
-from importlib.metadata import requires
+from importlib.metadata import distribution, requires
 from pathlib import Path
 
 import autograder
@@ -9,6 +9,13 @@ import autograder
 PACKAGE = Path(autograder.__file__).parent
 # The kit's own course: inside an installed package, or beside it in a checkout.
 KIT_COURSE = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+
+
+def changelog() -> str:
+    """It lies at the top of a checkout, and among the metadata of a wheel."""
+    if (path := KIT_COURSE / "CHANGELOG.md").is_file():
+        return path.read_text(encoding="utf-8")
+    return distribution("seq2seq-kit").read_text("extra_metadata/CHANGELOG.md") or ""
 
 
 def kit_requirements(names: Collection[str]) -> list[str]:

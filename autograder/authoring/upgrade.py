@@ -14,22 +14,13 @@ from pathlib import Path
 from packaging.version import Version
 
 from autograder import __version__
-from autograder.authoring.kit import KIT_COURSE
+from autograder.authoring.kit import KIT_COURSE, changelog
 from autograder.authoring.record import RECORD, Record, course_files, file_digest
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
 from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
 
-# What each release changes in grading for every course, whatever its files.
-GRADING_CHANGES: dict[str, list[str]] = {
-    "1.1.0": [
-        "Credit by cause, if you add [marking] to course.toml. Without it, marks are worked out "
-        "from the rules alone, as before.",
-        "Ids match only within their kind, an extension never brings a deadline forward, and "
-        "files that are never read cannot refuse a student.",
-    ],
-}
 _GENERATED = re.compile(r"assignments/(course\.json|(\w+)/(checks\.json|(test_)?\2\.py))")
 
 
@@ -110,11 +101,10 @@ class Upgrade:
         sources = {p for e in course.select() for p in course.check_sources(e)}
         sources -= {course.solutions / "conftest.py"}
         moving = [name for name in self._changed if course.root / name in sources]
-        engine = [
-            text for v, texts in GRADING_CHANGES.items() if Version(v) > old for text in texts
-        ]
+        engine = _changes_since(old, "Can move a grade")
         if self.needed:
             yield from _section("Can move a grade", [*engine, *moving] or ["Nothing."])
+            yield from _section("To do", _changes_since(old, "Upgrade steps"))
         others = [n for n in self._changed if n not in moving and not _GENERATED.fullmatch(n)]
         yield from _section("Also replaced or added", others)
         yield from _section(
@@ -144,6 +134,19 @@ class Upgrade:
 def plan_upgrade(course: Course) -> Iterator[Upgrade]:
     with tempfile.TemporaryDirectory() as staged:
         yield Upgrade(course, Path(staged).resolve())
+
+
+def _changes_since(release: Version, heading: str) -> list[str]:
+    """The lines under this heading in CHANGELOG.md, for each later release."""
+    lines, is_later, is_wanted = [], False, False
+    for line in changelog().splitlines():
+        if line.startswith("## "):
+            is_later, is_wanted = Version(line.removeprefix("## ")) > release, False
+        elif line.startswith("### "):
+            is_wanted = is_later and line.removeprefix("### ") == heading
+        elif is_wanted and line:
+            lines.append(line)
+    return lines
 
 
 def _folder(name: str) -> str:
