@@ -134,7 +134,7 @@ def test_the_marking_table_changes_no_default(root):
 @pytest.mark.parametrize(("settings", "shown"), [("", False), (FUTURE, False), (PAST, True)])
 def test_the_line_is_always_marked_and_the_edit_waits_for_the_due_date(root, settings, shown):
     write(
-        set_up(root, settings), {"out/extensions.csv": "student,assignment,due\nb,core,2999-03-01"}
+        set_up(root, settings), {"out/extensions.csv": "student,assignment,due\nb,core,2999-03-01 12:00Z"}
     )
     run(root, {f"a/{FILE}": TYPO, f"b/{FILE}": TYPO})
     pages = [(root / f"out/feedback/{student}.html").read_text() for student in "ab"]
