@@ -13,7 +13,10 @@ import pytest
 from autograder.core.errors import KitError
 from autograder.core.results import CriterionResult, ExerciseResult
 from autograder.course.settings import ExerciseSettings
+from autograder.gradebook.identity import match_roster
+from autograder.gradebook.roster import Person
 from autograder.pipeline import GradingRun, InstructorFiles
+from autograder.submissions.submission import IdKind, Submission
 from tests.support import COURSE, rows, write, zip_of
 
 FILE = "length_norm.py"
@@ -74,15 +77,45 @@ def test_a_moodle_team_is_not_the_participant_of_its_number(tmp_path, as_roster)
 
 
 def test_a_team_that_the_sheet_does_not_name_gets_no_cell(tmp_path):
-    sheet = "Identifier,Full name,Grade\nParticipant 41,Bo Blue,\n"
+    sheet = "Identifier,Full name,Grade,Maximum Grade\nParticipant 41,Bo Blue,,6\n"
     _, doubts = graded(tmp_path, {moodle("Team Red", 41): "5"}, sheet=sheet)
     assert cells(tmp_path, "Grade") == [""] and "the name is not" in doubts
 
 
 @pytest.mark.parametrize("group", ["Default group", "-", "N/A", "Not a member of any group", "g1"])
-def test_only_a_real_group_shares_a_grade_and_that_is_listed(tmp_path, group):
-    totals, doubts = graded(tmp_path, {f"a/{FILE}": "6"}, roster=f"id,group\na,{group}\nb,{group}")
-    assert totals["b"] == (6 if group == "g1" else 0) and "b: " in doubts
+def test_only_a_real_group_shares_a_grade(tmp_path, group):
+    course, roster = SMALL.with_settings(teams=["core"]), f"id,group\na,{group}\nb,{group}"
+    totals, doubts = graded(tmp_path, {f"a/{FILE}": "6"}, course, roster=roster)
+    assert (totals["b"], doubts) == ((6, "") if group == "g1" else (0, "b: Nothing was handed in."))
+
+
+def test_a_group_named_after_a_student_is_no_moodle_team(tmp_path):
+    roster = WORKSHEET + "Participant 41,Ann Ash,Ann Ash,,6\nParticipant 42,Bo Bay,Ann Ash,,6\n"
+    assert graded(tmp_path, {moodle("Ann Ash", 41): "5"}, roster=roster)[0] == {"41": 5, "42": 0}
+
+
+def test_a_namesake_neither_gives_nor_takes_a_grade(tmp_path):
+    roster = "canvas id,name\n1201,Ann Ash\n"
+    totals, _ = graded(tmp_path / "a", {f"ashann_1999_5001_{FILE}": "5"}, roster=roster)
+    assert totals == {"1201": 0, "1999": 5}
+    files, roster = {moodle("Ann Ash", 41): "5"}, "id,name\n7,Ann Ash\n42,Ann Ash-Bay\n"
+    files[moodle("Ann Ash", 42)] = "2"
+    assert graded(tmp_path / "b", files, roster=roster)[0] == {"7": 5, "42": 2}
+
+
+def test_two_submissions_with_one_persons_name_leave_them_undecided():
+    found = [Submission(number, "Ann Ash") for number in ("41", "42")]
+    ann, *strangers = match_roster(found, [Person([(IdKind.UNSTATED, "7")], "Ann Ash")])
+    assert ann.undecided and "41 and 42" in ann.flags[0] and len(strangers) == 2
+
+
+def test_a_blackboard_user_name_does_not_depend_on_who_else_handed_in(tmp_path):
+    files = {f"HW_1_b_{user}_attempt_2027-02-15-10-00-00_{FILE}": "5" for user in ("roe", "lee")}
+    assert graded(tmp_path / "a", files, roster="id\nb_roe\nb_lee") == (
+        {"b_roe": 5, "b_lee": 5},
+        "",
+    )
+    assert "is a guess" in graded(tmp_path / "b", files)[1]
 
 
 def test_canvas_quiz_and_anonymous_files_are_one_student_each(tmp_path):

@@ -55,7 +55,7 @@ def test_a_renamed_answer_is_found_beside_junk_and_a_stub(tmp_path, name):
 @pytest.mark.parametrize(
     ("winner", "loser"),
     [
-        ("length_norm.py", "length_norm (1).py"),
+        ("length_norm (1).py", "length_norm.py"),
         ("length_norm (10).py", "length_norm (9).py"),
         ("assignments/length_norm/length_norm.py", "backup/length_norm.py"),
         ("length_norm.py", "a/length_norm.py"),
@@ -64,6 +64,58 @@ def test_a_renamed_answer_is_found_beside_junk_and_a_stub(tmp_path, name):
 def test_of_two_answers_the_stated_one_counts(tmp_path, winner, loser):
     found, _ = find(tmp_path, {winner: RIGHT, loser: WRONG})
     assert (found.answer.source, found.notes) == (RIGHT, [f"{winner} counted. Not used: {loser}."])
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("10/length_norm.py", "9/length_norm.py"),
+        ("v2/homework.py", "v1/length_norm.py"),
+        ("Attempt 3/a/length_norm.py", "attempt 2/length_norm.py"),
+        ("hw_v2/length_norm.py", "hw/length_norm.py"),
+        ("2027-03-01/length_norm.py", "2027-02-14/length_norm.py"),
+        ("length_norm_v2.py", "length_norm.py"),
+        ("length_norm3.py", "length_norm2.py"),
+        ("length_norm.py", "length_norm_old.py"),
+        ("length_norm.py", "length_norm copy/length_norm.py"),
+    ],
+)
+def test_names_that_say_which_is_later_leave_no_doubt(tmp_path, later, earlier):
+    found, _ = find(tmp_path, {later: RIGHT, earlier: WRONG})
+    assert (found.path, found.undecided, found.flags) == (later, False, [])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("one/length_norm.py", "two/length_norm.py"),
+        ("week1/length_norm.py", "week2/length_norm.py"),
+        ("length_norm.py", "2/length_norm.py"),
+        ("length_norm.py", "length_norm_final.py"),
+        ("length_norm/length_norm.py", "length_norm/length_norm (1).py"),
+    ],
+)
+def test_different_answers_in_no_known_order_are_undecided(tmp_path, one, other):
+    found, _ = find(tmp_path, {one: RIGHT, other: WRONG})
+    assert found.undecided and one in found.flags[0] and other in found.flags[0]
+
+
+def test_the_same_code_in_a_notebook_and_a_module_is_one_answer(tmp_path):
+    files = {"length_norm.py": RIGHT, "hw.ipynb": notebook("# mine\n" + RIGHT, "print(1)")}
+    found, _ = find(tmp_path, files)
+    assert (found.path, found.undecided, found.flags) == ("length_norm.py", False, [])
+    assert find(tmp_path, {"hw.ipynb": notebook(WRONG)})[0].undecided
+
+
+def test_a_numbered_answer_gets_the_helper_that_came_with_it(tmp_path):
+    files = {
+        "tools.py": "A = 1",
+        "tools (1).py": "A = 2",
+        "length_norm.py": "import tools\n" + WRONG,
+    }
+    assert find(tmp_path, files)[0].answer.helpers == {"tools": "A = 1"}
+    found, _ = find(tmp_path, {"length_norm (1).py": "import tools\n" + RIGHT})
+    assert found.answer.helpers == {"tools": "A = 2"}
 
 
 def test_a_notebook_keeps_what_the_answer_needs_and_nothing_else(tmp_path):

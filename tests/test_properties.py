@@ -195,6 +195,20 @@ def test_a_value_can_be_stored_and_pasted_back(value):
     assert eval(compile(ast.parse(as_source(data), mode="eval"), "", "eval")) == value
 
 
+@given(st.integers(1000, 20_000), st.integers(1, 2**80), st.booleans())
+def test_huge_integers_are_equal_only_if_they_are(bits, step, nested):
+    def sent(number):
+        body = {"outcome": "returned", "value": encode([{number}] if nested else number)}
+        return read_reply(json.dumps(body).encode(), detailed=False).value
+
+    number = 2**bits
+    assert first_difference(sent(number), sent(number)) is None
+    assert "checksum" in first_difference(sent(number + step), sent(number))
+    assert first_difference(sent(-number), sent(number))
+    stored = [{"set": [{"other": "huge int"}]}] if nested else {"other": "huge int"}
+    assert first_difference(sent(number), stored) is None and first_difference(sent(5), stored)
+
+
 @given(st.lists(st.text(',;"\n\ra李'), min_size=2, max_size=4), st.integers(0, 3), st.booleans())
 def test_filling_a_cell_changes_no_other(row, column, quote_all):
     buffer, column = io.StringIO(), column % len(row)

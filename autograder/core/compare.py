@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from autograder.core.source import as_source
-from autograder.core.values import Plain, kind_of
+from autograder.core.values import Plain, kind_of, without_checksums
 
 RELATIVE_TOLERANCE = 1e-4
 TENSOR_TOLERANCE = 1e-4
@@ -34,6 +34,9 @@ def first_difference(
     if kind == "sample":
         return _samples(got["sample"], expected["sample"], tolerance)
     if kind == "number" and _close(got, expected, NUMBER_TOLERANCE, tolerance):
+        return None
+    # A stored huge integer may lack its checksum, and then any huge integer has to do.
+    if kind in ("other", "set") and without_checksums(got) == expected:
         return None
     return f"{where}: expected {_short(expected)}, got {_short(got)}"
 

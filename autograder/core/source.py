@@ -18,6 +18,8 @@ def as_source(data: Plain, digits: int | None = None, indent: int = 0) -> str:
         return repr(data if digits is None else float(f"{data:.{digits}g}"))
     if kind in ("None", "number", "str"):
         return repr(data)
+    if kind == "other" and "checksum" in data:
+        return f"<integer of {data['bits']} bits, checksum {data['checksum'][:8]}>"
     if kind == "other":
         return f"<{data['other']}>"
     if kind == "tensor":

@@ -2,9 +2,11 @@
 
 None, numbers, strings and lists stand for themselves. Anything else is a dict whose first
 key says what it is: tuple, set, dict, tensor, given, sample (outcomes with
-their counts), or other (a type name alone).
+their counts), or other (a type name alone). An integer too long for JSON is an other, with its
+size and a checksum.
 """
 
+import hashlib
 import importlib
 import math
 import numbers
@@ -19,6 +21,8 @@ Plain = Any
 MAX_DEPTH = 12
 MAX_ITEMS = 200_000
 MAX_OUTCOMES = 200
+MAX_BITS = 1000
+HUGE_INT = "huge int"
 _DTYPE = re.compile(r"(numpy\.)?(bool|u?int\d\d?|b?float\d\d)")
 
 
@@ -74,7 +78,7 @@ def encode(value: Any) -> Plain:
                 "dtype": str(item.dtype).removeprefix("torch."),
             }
         if isinstance(item, numbers.Integral):
-            return int(item) if int(item).bit_length() < 1000 else {"other": "huge int"}
+            return int(item) if int(item).bit_length() < MAX_BITS else _huge_int(int(item))
         if isinstance(item, numbers.Real):
             return float(item)
         if isinstance(item, dict):
@@ -86,6 +90,22 @@ def encode(value: Any) -> Plain:
         return {"other": type(item).__name__}
 
     return walk(value, 0)
+
+
+def _huge_int(number: int) -> Plain:
+    checksum = hashlib.sha256(hex(number).encode()).hexdigest()[:32]
+    return {"other": HUGE_INT, "bits": number.bit_length(), "checksum": checksum}
+
+
+def without_checksums(data: Plain) -> Plain:
+    """As release 1.0.0 stored it: a huge integer by its name alone."""
+    if isinstance(data, list):
+        return [without_checksums(part) for part in data]
+    if not isinstance(data, dict):
+        return data
+    if "checksum" in data:
+        return {"other": HUGE_INT}
+    return {key: without_checksums(part) for key, part in data.items()}
 
 
 def kind_of(data: Plain) -> str:
@@ -145,7 +165,7 @@ def is_result(data: Plain, depth: int = 0) -> bool:
     if isinstance(data, list):
         return all(is_result(part, depth + 1) for part in data)
     if not isinstance(data, dict):
-        return not isinstance(data, int) or data.bit_length() < 1000
+        return not isinstance(data, int) or data.bit_length() < MAX_BITS
     keys = list(data)
     if keys == ["tensor", "shape", "dtype"]:
         flat, shape, dtype = data.values()
@@ -167,6 +187,9 @@ def is_result(data: Plain, depth: int = 0) -> bool:
             and all(isinstance(row, list) and len(row) == 2 for row in rows)
             and all(type(n) is int and 0 < n < 10**9 and is_result(x, 1) for x, n in rows)
         )
+    if keys == ["other", "bits", "checksum"]:
+        name, bits, checksum = data.values()
+        return name == HUGE_INT and type(bits) is int and 0 < bits < 2**64 and type(checksum) is str
     if keys == ["other"]:
         return isinstance(data["other"], str)
     if keys not in (["tuple"], ["set"], ["dict"]) or not isinstance(data[keys[0]], list):
@@ -191,8 +214,8 @@ def rounded(data: Plain, digits: int = 7) -> Plain:
 
 def opaque_in(data: Plain) -> str:
     """The type of the first part that `encode` could only name, and that nothing can compare."""
-    if kind_of(data) == "other":  # released courses have cases that ask only for a huge int
-        return str(data["other"]).replace("huge int", "")
+    if kind_of(data) == "other":
+        return "" if data["other"] == HUGE_INT else str(data["other"])
     if isinstance(data, dict) and "tensor" not in data:
         data = list(data.values())
     return next(filter(None, map(opaque_in, data)), "") if isinstance(data, list) else ""

@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from autograder.core.errors import KitError
 from autograder.gradebook.roster import Person
-from autograder.submissions.submission import Id, IdKind, Submission
+from autograder.gradebook.sharing import combined, dated, share_within_teams
+from autograder.submissions.submission import Id, IdKind, Submission, sortable
 
 # A person has one id of each of these kinds, so two that differ mean two people.
 _UNIQUE = (IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
+# Moodle numbers its participants anew for each assignment, but these stay with a person.
+_LASTING = (IdKind.CANVAS, IdKind.SIS, IdKind.LOGIN)
 _NOBODYS = (IdKind.GROUP, IdKind.ANONYMOUS)
 
 
@@ -78,7 +79,24 @@ class _Index:
         kind, key = submission.ids[0][0], name_key(submission.name)
         if kind not in (IdKind.PARTICIPANT, IdKind.GROUP) or submission.enrolled:
             return []
+        # A tutorial group may be named after someone who hands in work of their own.
+        for position in self.by_name.get(key, ()):
+            number = dict(self._people[position].ids).get(IdKind.PARTICIPANT)
+            if number in (None, submission.ids[0][1]):
+                return []
         return self._by_group.get(key, [])
+
+    def named(self, submission: Submission) -> int | None:
+        """The only person of that name, unless an id shows them to be someone else."""
+        found = self.by_name.get(name_key(submission.name or submission.id), [])
+        if len(found) != 1:
+            return None
+        theirs = dict(self._people[found[0]].ids)
+        differs = any(
+            kind in _LASTING and theirs.get(kind, text).casefold() != text.casefold()
+            for kind, text in submission.ids
+        )
+        return None if differs else found[0]
 
     def by_id(self, submission: Submission) -> tuple[list[int], str]:
         """Those who match best, and any reason not to trust that."""
@@ -137,13 +155,20 @@ def _name_keys(name: str) -> set[str]:
 def match_roster(
     submissions: Sequence[Submission], people: Sequence[Person], in_teams: Collection[str] = ()
 ) -> list[Submission]:
-    """Everyone on the roster, under the roster's id, and every submission that matched nobody."""
+    """Everyone on the roster, under the roster's id, and every submission that matched nobody.
+
+    The roster's groups share work only for the assignments `in_teams`.
+    """
     matched: list[list[Submission]] = [[] for _ in people]
     index, left, strangers = _Index(people), [], []
     for submission in submissions:
         if members := index.team(submission):
-            note = f"Handed in by {submission.name}."
-            team = replace(submission, ids=[(IdKind.GROUP, f"group {submission.id}")], notes=[note])
+            team = replace(
+                submission,
+                ids=[(IdKind.GROUP, f"group {submission.id}")],
+                notes=[f"Handed in by {submission.name}."],
+                group=submission.name,
+            )
             for position in members:
                 matched[position].append(team)
             continue
@@ -152,13 +177,15 @@ def match_roster(
             matched[found[0]].append(submission)
         else:
             left.append((submission, doubt))
-    # A name counts only if one person has it, one submission has it, and no id got there first.
-    names = Counter(name_key(s.name or s.id) for s in submissions)
+    # A name counts only if one person has it, no id got there first, and one submission has it.
+    claims: dict[int, list[str]] = {}
+    for submission, _ in left:
+        if (named := index.named(submission)) is not None and not matched[named]:
+            claims.setdefault(named, []).append(submission.id)
     taken = {person.id for person in people}
     for submission, doubt in left:
-        found = index.by_name.get(key := name_key(submission.name or submission.id), [])
-        if len(found) == names[key] == 1 and not matched[found[0]]:
-            matched[found[0]].append(submission)
+        if (named := index.named(submission)) is not None and len(claims.get(named, ())) == 1:
+            matched[named].append(submission)
             submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
             continue
         submission.flags.append(
@@ -168,47 +195,53 @@ def match_roster(
         ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if doubt else submission.ids
         strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
     enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
-    if in_teams:
-        _share_within_groups(people, enrolled)
+    # Folders that match nobody at all are more likely an unknown layout than a class of strangers.
+    if (
+        len(strangers) > 1
+        and not claims
+        and not any(matched)
+        and not any(s.ids[0][0] for s in strangers)
+    ):
+        raise KitError(
+            f"No submission matches anyone on the roster, not {submissions[0].id} nor "
+            f"{submissions[1].id}. Is it this class's roster, and is each folder named by an id?"
+        )
+    for position, claimants in claims.items():
+        if len(claimants) > 1:
+            enrolled[position].undecided = True
+            enrolled[position].flags.append(
+                f"{' and '.join(claimants)} have this name. Put the right one's id on the roster."
+            )
+    share_within_teams(people, enrolled, in_teams)
     return [*enrolled, *strangers]
-
-
-def _share_within_groups(people: Sequence[Person], enrolled: Sequence[Submission]) -> None:
-    pairs = list(zip(people, enrolled, strict=True))
-    by_time = sorted(pairs, key=lambda pair: _recency(pair[1]))
-    latest = {person.group: own for person, own in by_time if person.group and own.uploads}
-    for person, own in pairs:
-        if not own.uploads and (mate := latest.get(person.group)):
-            own.uploads = mate.uploads
-            note = f"Graded on the work that {mate.name or mate.id} handed in for {person.group}."
-            own.notes.append(note)
-            own.flags.append(note)
-
-
-def _recency(submission: Submission) -> datetime:
-    times = [
-        u.time.replace(tzinfo=u.time.tzinfo or UTC) for u in submission.uploads.values() if u.time
-    ]
-    return max(times, default=datetime.min.replace(tzinfo=UTC))
 
 
 def _enrolled(person: Person, submissions: list[Submission]) -> Submission:
     if not submissions:
-        return Submission(person.id, person.name, ids=person.ids, enrolled=True, group=person.group)
-    chosen = max(submissions, key=_recency)
-    others = [submission for submission in submissions if submission is not chosen]
-    flags = [f"{chosen.id} counted; also this student's: {', '.join(s.id for s in others)}."]
-    uploads = chosen.uploads
-    if person.submitted:
-        uploads = {key: replace(u, time=person.submitted) for key, u in uploads.items()}
+        return Submission(person.id, person.name, ids=person.ids, enrolled=True)
+    # Stored marks are keyed by the first id of the latest.
+    latest = max(
+        submissions,
+        key=lambda s: max((sortable(u.time) for u in s.uploads.values()), default=sortable(None)),
+    )
+    others = [submission for submission in submissions if submission is not latest]
+    flags = list(latest.flags)
+    if others:
+        names = " and ".join(submission.id for submission in submissions)
+        flags.append(f"{names} are this student's. Each answer's latest counted.")
+    assignments = dict.fromkeys(name for submission in submissions for name in submission.uploads)
+    group = next((s.group for s in (latest, *others) if s.group), "")
+    # Before version 4.1, Moodle gives each member a copy of the team's folder: <group>-<name>.
+    if person.group and latest.ids[0][0] == IdKind.PARTICIPANT:
+        group = person.group if latest.name == f"{person.group}-{person.name}" else group
     return replace(
-        chosen,
+        latest,
         id=person.id,
-        name=person.name or chosen.name,
-        uploads=uploads,
-        ids=[*chosen.ids, *person.ids, *(one for other in others for one in other.ids)],
-        notes=list(chosen.notes),
-        flags=chosen.flags + flags * bool(others),
+        name=person.name or latest.name,
+        uploads={name: dated(combined(submissions, name), person) for name in assignments},
+        ids=[*latest.ids, *person.ids, *(one for other in others for one in other.ids)],
+        notes=list(latest.notes),
+        flags=flags,
         enrolled=True,
-        group=person.group,
+        group=group,
     )

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from autograder.core.errors import KitError
 from autograder.gradebook.parsing import read_time
-from autograder.gradebook.tables import Row, heading, read_table
+from autograder.gradebook.tables import Row, heading, is_totals_row, read_table
 from autograder.submissions.submission import Id, IdKind
 
 # The first of these that a row has is the student's main id.
 _ID_HEADINGS = {
     **dict.fromkeys(("id", "student id", "studentid", "sid", "identifier"), IdKind.UNSTATED),
     **dict.fromkeys(("identifiant", "identificador", "id number"), IdKind.UNSTATED),
+    **dict.fromkeys(("orgdefinedid", "org defined id"), IdKind.UNSTATED),
     "sis user id": IdKind.SIS,
     "user id": IdKind.UNSTATED,
     **dict.fromkeys(("sis login id", "username", "login"), IdKind.LOGIN),
@@ -33,6 +34,7 @@ COLUMNS = {
     "last": ("last name", "lastname", "surname", "family name"),
     "group": GROUP_HEADINGS,
     "submitted": ("submitted",),
+    "end of line": ("end of line indicator",),
 }  # fmt: skip
 _NO_GROUP = re.compile(
     r"|0|n ?a|none|null|nan|tb[ad]|solo|individual|unassigned|default( group| team)?|standardgruppe"
@@ -57,6 +59,18 @@ def group_of(cell: str) -> str:
     return "" if _NO_GROUP.fullmatch(heading(cell)) else cell
 
 
+def _id(text: str, row: Row) -> str:
+    """The id as it was before a spreadsheet or an export changed it."""
+    if re.fullmatch(r"[0-9]([.,][0-9]+)?[Ee]\+[0-9]+", text):
+        raise row.error(f"the id {text} has been rounded. Format the column as text.")
+    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+(\.0+)?", text):
+        raise row.error(f"the id {text} has been saved as a number. Format the column as text.")
+    if row.headings["end of line"] or "orgdefinedid" in row.headings["id"]:
+        text = text.removeprefix("#")  # Brightspace's guard against lost zeros
+    whole = re.fullmatch(r"([0-9]+)[.,]00?", text)
+    return whole[1] if whole else text
+
+
 def read_roster(
     path: Path,
     zone: tzinfo | None,
@@ -67,12 +81,15 @@ def read_roster(
     rows, first_id = refine(read_table(path, COLUMNS, ["id", "student", "email"], warnings))
     people: dict[str, Person] = {}
     for row in rows:
+        if is_totals_row([cell for cells in row.cells.values() for cell in cells]):
+            warnings.append(f"{row.where} was taken for a row of totals, and not for a student.")
+            continue
         typed = zip(row.headings["id"], row.cells["id"], strict=True)
-        ids = [(_ID_HEADINGS[title], text) for title, text in typed if text]
+        ids = [(_ID_HEADINGS[title], _id(text, row)) for title, text in typed if text]
         if row.cells["id"][:1] != [""] and ids and not ids[0][0]:
             ids[0] = first_id(ids[0][1])
         if not row.cells["id"] and row["student"]:  # beside an id, `student` is the name
-            ids = [(IdKind.UNSTATED, row["student"])]
+            ids = [(IdKind.UNSTATED, _id(row["student"], row))]
         ids += [(IdKind.EMAIL, text) for text in row.cells["email"] if text]
         name = row["name"] or f"{row['first']} {row['last']}".strip()
         name = name or (row["student"] if row.cells["id"] else "")
@@ -82,8 +99,6 @@ def read_roster(
             raise row.error(f"{name} has no id.")
         if not re.search(r"\w", ids[0][1]):
             raise row.error(f"{ids[0][1]!r} is not an id.")
-        if re.fullmatch(r"[0-9][.,][0-9]+E\+[0-9]+", ids[0][1]):
-            raise row.error(f"the id {ids[0][1]} has been rounded. Format the column as text.")
         try:
             submitted = read_time(row["submitted"], zone) if row["submitted"] else None
         except KitError as error:

@@ -18,6 +18,10 @@ MAX_TABLE_MB = 20
 # A heading may come this far down, below titles and notes.
 MAX_PREAMBLE = 20
 Columns = Mapping[str, Collection[str]]
+Cells = list[list[str]]
+_TOTALS = re.compile(
+    r"(grand |class |sub ?)?(totals?|sum|average|mean|median|count)( students)?|gesamt|summe|totaal"
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,12 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]+", " ", cell.casefold()).strip()
 
 
+def is_totals_row(cells: Sequence[str]) -> bool:
+    """Whether it has nothing but numbers and a word such as Total."""
+    words = [heading(cell) for cell in cells if any(map(str.isalpha, cell))]
+    return len(words) == 1 and bool(_TOTALS.fullmatch(re.sub("[0-9]", "", words[0]).strip()))
+
+
 def read_limited(path: Path) -> bytes:
     if not path.is_file():
         raise KitError(f"{path} does not exist, or is not a file.")
@@ -71,8 +81,39 @@ def read_table(
     """`columns` gives each column's accepted headings, best first. Other columns are ignored.
 
     Each entry of `required` lists columns that are enough, such as "student due".
+    A workbook gives the rows of all its tabs.
     """
-    for needed, grid in product(required, _readings(path, warnings)):
+    data = read_limited(path)
+    if data.startswith(b"PK"):
+        tabs = {place: [grid] for place, grid in _worksheets(data, path).items()}
+    else:
+        tabs = {str(path): _csv_readings(data, path, warnings)}
+    tables = {place: _table(place, grids, columns, required) for place, grids in tabs.items()}
+    wanted = " or ".join(needed.replace(" ", ", ") for needed in required)
+    if all(rows is None for rows in tables.values()):
+        raise KitError(f"{path} needs a row of headings that has: {wanted}.")
+    for place in (place for place, rows in tables.items() if rows is None):
+        if not _is_prose(tabs[place][0]):
+            raise KitError(
+                f"{place} needs a row of headings that has: {wanted}. "
+                "If it is not part of this table, move it to another workbook."
+            )
+        warnings.append(f"{place} was taken for notes, and was not read.")
+    return [row for rows in tables.values() for row in rows or ()]
+
+
+def _is_prose(grid: Cells) -> bool:
+    """One cell to a row, and not a list of ids."""
+    filled = [[cell for cell in row if cell.strip()] for row in grid]
+    texts = [cell for row in filled for cell in row]
+    return all(len(row) < 2 for row in filled) and any(" " in text.strip() for text in texts)
+
+
+def _table(
+    place: str, readings: Sequence[Cells], columns: Columns, required: Sequence[str]
+) -> list[Row] | None:
+    """None if no reading has the headings."""
+    for needed, grid in product(required, readings):
         for start, cells in enumerate(grid[:MAX_PREAMBLE]):
             found = [heading(cell) for cell in cells]
             places = {
@@ -80,23 +121,20 @@ def read_table(
                 for column, names in columns.items()
             }
             if all(places[column] for column in needed.split()):
-                return list(_rows(path, grid, start, places))
-    wanted = " or ".join(needed.replace(" ", ", ") for needed in required)
-    raise KitError(f"{path} needs a row of headings that has: {wanted}.")
+                return list(_rows(place, grid, start, places))
+    return None
 
 
-def _rows(
-    path: Path, grid: Sequence[Sequence[str]], start: int, places: dict[str, list[int]]
-) -> Iterator[Row]:
+def _rows(place: str, grid: Cells, start: int, places: dict[str, list[int]]) -> Iterator[Row]:
     headings = [heading(cell) for cell in grid[start]]
     for index in (index for indices in places.values() for index in indices):
         if headings.count(headings[index]) > 1:
-            raise KitError(f"{path} has two columns called {grid[start][index]!r}.")
+            raise KitError(f"{place} has two columns called {grid[start][index]!r}.")
     titles = {column: [headings[i] for i in at] for column, at in places.items()}
     for number, raw in enumerate(grid[start + 1 :], start + 2):
         cells = [tidy(cell) for cell in raw] + [""] * (len(headings) - len(raw))
         own = {column: [cells[i] for i in at] for column, at in places.items()}
-        row = Row(f"{path}, row {number}", own, titles)
+        row = Row(f"{place}, row {number}", own, titles)
         repeated = [heading(cell) for cell in raw] == headings
         if not any(cells) or repeated or (cells[0].startswith("#") and not any(cells[1:])):
             continue
@@ -122,20 +160,18 @@ def read_csv(data: bytes, path: Path, warnings: list[str]) -> list[CsvText]:
     return sorted(readings, key=lambda reading: -sum(len(row) > 1 for row in reading.rows))
 
 
-def _readings(path: Path, warnings: list[str]) -> Iterator[list[list[str]]]:
-    if (data := read_limited(path)).startswith(b"PK"):
-        yield from _worksheets(data, path)
-        return
+def _csv_readings(data: bytes, path: Path, warnings: list[str]) -> list[Cells]:
     readings = read_csv(data, path, warnings)
     # An open quotation would swallow a line that came after it.
     ending = io.StringIO("".join(readings[0].records[-1:]) + "\nend", newline="")
     *_, last = csv.reader(ending, delimiter=readings[0].delimiter, skipinitialspace=True)
     if last != ["end"]:
         raise KitError(f"{path}, row {len(readings[0].rows)}: a quotation mark is never closed.")
-    yield from (reading.rows for reading in readings)
+    return [reading.rows for reading in readings]
 
 
-def _worksheets(data: bytes, path: Path) -> Iterator[list[list[str]]]:
+def _worksheets(data: bytes, path: Path) -> dict[str, Cells]:
+    """The tabs that are not empty, by what a message should call them."""
     from openpyxl import load_workbook
 
     def text(value: object, shown_as: str | None) -> str:
@@ -149,10 +185,17 @@ def _worksheets(data: bytes, path: Path) -> Iterator[list[list[str]]]:
 
     try:
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        grids = [
-            [[text(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
-            for sheet in book.worksheets
-        ]
+        grids = {}
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs state a size that is too small
+            rows = [[text(c.value, c.number_format) for c in row] for row in sheet.iter_rows()]
+            if any(map(any, rows)):
+                grids[sheet.title] = rows
+        hidden = [s.title for s in book.worksheets if s.sheet_state != "visible"]
     except Exception as error:  # openpyxl has no one class for a damaged file
         raise KitError(f"{path} is neither CSV nor .xlsx ({error}). Save it as one.") from None
-    yield from grids
+    if unseen := [title for title in hidden if title in grids]:
+        raise KitError(f"{path} has rows on the hidden tab {unseen[0]!r}. Show it, or delete it.")
+    if len(grids) == 1:
+        return {str(path): grid for grid in grids.values()}
+    return {f"{path}, tab {title!r}": grid for title, grid in grids.items()}

@@ -1,8 +1,7 @@
-"""Blackboard: the names in its download."""
+"""Blackboard: the names in its download, and the headings of its gradebook."""
 
-import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -18,41 +17,89 @@ from autograder.submissions.submission import (
     Submission,
     Upload,
     intake_of,
+    merged,
 )
 
-_NAME = re.compile(r"(.+?)_attempt_([0-9]{4}(?:-[0-9]{2}){5})(?:_(.+)|\.txt)", re.S)
+# <assignment>_<user>_attempt_<time>_<file>, where `attempt` is in the site's language.
+_NAME = re.compile(
+    r"(?P<owner>.+?)_(?P<word>[^_0-9]+)_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)",
+    re.S,
+)
+GRADEBOOK_HEADING = re.compile(r"\[Total Pts|\] *\|[0-9]+")
 
 
-def read_download(files: Sequence[File]) -> Intake | None:
+def read_download(files: Sequence[File], known_ids: Collection[str] = ()) -> Intake | None:
     attempts: dict[str, dict[datetime, Upload]] = {}
     people: dict[str, Submission] = {}
     ours = set()
-    for file in files:
-        top, *rest = file.path.parts
+    for file, name in _named(files):
         try:
-            owner, stamp, filename = _NAME.fullmatch(top).groups()  # type: ignore[union-attr]
-            time = datetime.strptime(stamp, "%Y-%m-%d-%H-%M-%S")
-        except (AttributeError, ValueError):
+            time = datetime.strptime(name["time"], "%Y-%m-%d-%H-%M-%S")
+        except ValueError:
             continue
-        ours.add(top)
-        upload = attempts.setdefault(owner, {}).setdefault(time, Upload(time=time))
-        if filename:
-            upload.files.append(replace(file, path=PurePosixPath(filename, *rest)))
-        elif person := _receipt(file, owner):
-            people[owner] = person
-    # `owner` is <assignment>_<user>, and either may hold underscores.
-    columns = zip(*(owner.split("_")[:-1] for owner in attempts), strict=False)
-    shared = "".join(f"{c[0]}_" for c in itertools.takewhile(lambda c: len(set(c)) == 1, columns))
-    prefix = next((owner.removesuffix(person.id) for owner, person in people.items()), shared)
-    found = {}
+        ours.add(name[0])
+        upload = attempts.setdefault(name["owner"], {}).setdefault(time, Upload(time=time))
+        if name["file"]:
+            path = PurePosixPath(name["file"], *file.path.parts[1:])
+            upload.files.append(replace(file, path=path))
+        elif person := _receipt(file, name["owner"]):
+            people[name["owner"]] = person
+    prefixes = _possible_prefixes(attempts, people, known_ids)
+    found = []
     for owner, uploads in attempts.items():
-        student = found[owner] = people.get(owner) or Submission(owner.removeprefix(prefix))
+        student = people.get(owner) or Submission(owner.removeprefix(prefixes[-1]))
         student.ids = [(IdKind.LOGIN, student.id)]
-        last = max(uploads, key=lambda time: (bool(uploads[time].files), time))
-        student.uploads[ANY_ASSIGNMENT] = uploads[last]
+        student.uploads[ANY_ASSIGNMENT] = merged(list(uploads.values()))
         if len(uploads) > 1:
-            student.notes.append(f"Of {len(uploads)} attempts, the one of {last} counted.")
-    return intake_of("Blackboard", list(found.values()), files, ours)
+            student.notes.append(f"Of {len(uploads)} attempts, each answer's latest counted.")
+        if len(prefixes) > 1:
+            student.flags.append(f"The user name in {owner} is a guess. Give a roster.")
+        found.append(student)
+    intake = intake_of("Blackboard", found, files, ours)
+    if intake:
+        _require_one_assignment(attempts, people, prefixes[-1])
+    return intake
+
+
+def _named(files: Sequence[File]) -> list[tuple[File, re.Match[str]]]:
+    """A word that changes from file to file may be a student's name, unless it has a receipt."""
+    named = [(file, name) for file in files if (name := _NAME.fullmatch(file.path.parts[0]))]
+    words = {name["word"] for _, name in named}
+    if len(words) > 1:
+        words = {"attempt", *(n["word"] for _, n in named if not n["file"] and "_" in n["owner"])}
+    return [(file, name) for file, name in named if name["word"] in words]
+
+
+def _possible_prefixes(
+    owners: Collection[str], people: Mapping[str, Submission], known_ids: Collection[str]
+) -> list[str]:
+    """An owner is <assignment>_<user>, and either may hold underscores."""
+    if people:
+        return [min(owner.removesuffix(person.id) for owner, person in people.items())]
+    first, known = min(owners, default=""), {text.casefold() for text in known_ids}
+    starts = [first[: mark.end()] for mark in re.finditer("_(?=.)", first)]
+    shared = [s for s in starts if all(o.startswith(s) and o != s for o in owners)] or [""]
+
+    def on_roster(prefix: str) -> int:
+        return sum(owner.removeprefix(prefix).casefold() in known for owner in owners)
+
+    best = max(shared, key=on_roster)
+    return [best] if on_roster(best) else shared
+
+
+def _require_one_assignment(
+    owners: Collection[str], people: Mapping[str, Submission], prefix: str
+) -> None:
+    users = {owner.rpartition("_")[2] for owner in owners}
+    if (
+        any(owner != prefix + person.id for owner, person in people.items())
+        or not all(owner.startswith(prefix) for owner in owners)
+        or (not prefix and len(users) < len(owners))
+    ):
+        raise KitError(
+            f"{min(owners)} and {max(owners)} are from the Blackboard downloads of different "
+            "assignments. Grade each download by itself, into an output folder of its own."
+        )
 
 
 def _receipt(file: File, owner: str) -> Submission | None:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from autograder.core.errors import KitError
 from autograder.gradebook.roster import Person
 from autograder.gradebook.tables import Row, heading
+from autograder.reports.returned import SUFFIXES, suffix_of
 from autograder.reports.sheets import Grid, Line
 from autograder.submissions.archives import File
 from autograder.submissions.submission import IdKind, Intake, Submission, intake_of, letters
@@ -60,6 +61,7 @@ def canvas_name(filename: str, known_ids: Collection[str] = ()) -> CanvasName | 
 
 def read_download(files: Sequence[File], known_ids: Collection[str]) -> Intake | None:
     found: dict[str, Submission] = {}
+    names: dict[str, list[CanvasName]] = {}
     ours = set()
     for file in files:
         flat = len(file.path.parts) == 1 and (file.load or file.fault)
@@ -68,14 +70,29 @@ def read_download(files: Sequence[File], known_ids: Collection[str]) -> Intake |
             student = found.setdefault(
                 read.user, Submission(read.user, read.name, ids=[(read.kind, read.user)])
             )
-            who = "anon" if read.kind == IdKind.ANONYMOUS else letters(read.name)
-            student.return_as = f"{who}_{read.user}_{read.attachment}_feedback.html"
+            names.setdefault(read.user, []).append(read)
             student.upload.marked_late = student.upload.marked_late or read.late
             if not read.certain:
                 student.flags.append(f"The user id in {file.path} is a guess. Give a roster.")
             name = PurePosixPath(_REPEAT.sub("", read.filename))
             student.upload.files.append(replace(file, path=name, order=read.attachment))
+    for user, own in names.items():
+        attachments = [read.attachment for read in own if read.attachment]
+        # Canvas never gives a number twice, as `cs_224_2027_ann.zip` and `cs_224_2027_bo.zip` do.
+        if len(found) == 1 and len({*attachments}) < len(attachments):
+            return None
+        found[user].return_as = _feedback_name(own)
     return intake_of("Canvas", list(found.values()), files, ours)
+
+
+def _feedback_name(uploads: Sequence[CanvasName]) -> str:
+    """Canvas renames feedback after the upload whose number it has, so their kinds must agree."""
+    usable = [read for read in uploads if read.attachment and suffix_of(read.filename)]
+    if not usable:
+        return ""
+    best = min(usable, key=lambda r: (SUFFIXES.index(suffix_of(r.filename)), -r.attachment))
+    who = "anon" if best.kind == IdKind.ANONYMOUS else letters(best.name)
+    return f"{who}_{best.user}_{best.attachment}_feedback{suffix_of(best.filename)}"
 
 
 def gradebook_people(rows: Sequence[Row]) -> list[Row] | None:
@@ -111,8 +128,14 @@ def read_sheet(
         elif ids := [
             (kind, cells[title]) for title, kind in _ID_HEADINGS.items() if cells.get(title)
         ]:
+            grid.require_intact_ids(number, [text for _, text in ids])
             ids += [(IdKind.EMAIL, text) for _, text in ids if "@" in text]
             lines.append(Line(number, grade, Person(ids, name), "", row[grade]))
+    if lines and not maximum:
+        raise KitError(
+            f"{grid.name} has no Points Possible for {grid.titles[grade]}, so totals cannot be "
+            "scaled to it. Export the gradebook again."
+        )
     if not named and any(line.present for line in lines):
         raise ask
     if not named:

@@ -63,7 +63,7 @@ def read_sheet(grid: Grid, column: str | None) -> list[Line]:
     group = next((i for i, text in enumerate(headings) if text in GROUP_HEADINGS), -1)
     most = place("maximum grade", -1 if "identifier" in headings else grade + 1)
     lines = []
-    for number, row in grid.rows(max(grade, identifier, name, group, most)):
+    for number, row in grid.rows(max(grade, identifier, name, group)):
         if not (participant := _PARTICIPANT.fullmatch(row[identifier])):
             raise KitError(
                 f"{grid.where(number)}: {row[identifier]!r} is not like 'Participant 12'."
@@ -71,6 +71,11 @@ def read_sheet(grid: Grid, column: str | None) -> list[Line]:
         ids = [(IdKind.PARTICIPANT, participant[1])]
         ids += [(IdKind.EMAIL, cell) for cell in row if re.fullmatch(r"\S+@\S+", cell)]
         cells = [*row, ""]  # a column that is not there is -1
+        if most >= len(row) or not cells[most]:
+            raise KitError(
+                f"{grid.where(number)} has no Maximum Grade, so totals cannot be scaled to it. "
+                "Download the worksheet again."
+            )
         person = Person(ids, cells[name], group_of(cells[group]))
         lines.append(Line(number, grade, person, cells[most], row[grade]))
     return lines

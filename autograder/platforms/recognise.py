@@ -1,20 +1,43 @@
 """Telling which system a download, a roster or a grade sheet comes from."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import tzinfo
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from autograder.core.errors import KitError
 from autograder.gradebook import roster
 from autograder.gradebook.tables import Row
-from autograder.platforms import blackboard, canvas, moodle
+from autograder.platforms import autolab, blackboard, brightspace, canvas, moodle, submitty
 from autograder.platforms.gradescope import export
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course, read_submitted
 from autograder.reports.sheets import Sheet, grids
-from autograder.submissions.archives import File, Refused, list_folder, list_zip, single_file
-from autograder.submissions.folders import WORK_SUFFIX, by_top_level, is_one_student, one_student
+from autograder.submissions.archives import (
+    File,
+    Refused,
+    is_archive,
+    list_folder,
+    list_zip,
+    single_file,
+)
+from autograder.submissions.folders import (
+    by_top_level,
+    is_one_student,
+    one_student,
+    why_not_students,
+)
 from autograder.submissions.submission import Id, IdKind, Intake
+from autograder.submissions.versions import WORK_SUFFIX
+
+_DOWNLOAD_DEPTH = 3
+_BRIGHTSPACE = (
+    "a Brightspace download, which this release cannot read. "
+    "Put each student's latest files in one folder, named by their id."
+)
+_UNFILLED_SHEETS = {
+    "Blackboard": blackboard.GRADEBOOK_HEADING,
+    "Brightspace": brightspace.GRADEBOOK_HEADING,
+}
 
 
 def read_source(
@@ -46,36 +69,79 @@ def read_source(
     intake = _read_lms(inner, known_ids) if wrapped else None
     if intake and (zipped or intake.kind != "Canvas" or len(intake.submissions) > 1):
         return intake
-    _require_no_downloads(inner if wrapped else files, path)
+    if brightspace.users_in(files) or (wrapped and brightspace.users_in(inner)):
+        raise KitError(f"{path} is {_BRIGHTSPACE}")
+    _require_no_downloads(inner if wrapped else files, path, known_ids)
     if is_one_student(files, exercises):
         return one_student(name, [single_file(path)] if zipped else files)
     if zipped and wrapped:
         if is_one_student(inner, exercises) or len(by_top_level(inner).submissions) < 2:
             return one_student(files[0].path.parts[0], [single_file(path)])
         files = inner
-    return by_top_level(files)
+    intake = by_top_level(files)
+    if reason := why_not_students(intake, exercises, known_ids):
+        raise KitError(
+            f"{path} is not laid out in a way that is known: {reason}. Give one folder that holds "
+            "a folder for each student. If these are students, list them in a --roster."
+        )
+    return intake
 
 
-def _require_no_downloads(files: Sequence[File], source: Path) -> None:
-    """Each zip would be taken for one student."""
+def _require_no_downloads(files: Sequence[File], source: Path, known_ids: Collection[str]) -> None:
+    """Each download, zipped or in a folder at any depth, would be taken for one student."""
+    first_seen: dict[tuple[str, str], str] = {}
+    unknown = [file for file in files if WORK_SUFFIX.sub("", file.path.parts[0]) not in known_ids]
+    for place, inside in _folders_and_zips(unknown):
+        if len(brightspace.users_in(inside)) > 1:
+            raise KitError(f"{source} holds {place}, {_BRIGHTSPACE}")
+        if not (intake := _read_lms(inside, ())):
+            continue
+        people = [s.id for s in intake.submissions if any(map(_is_work, s.upload.files))]
+        is_download = len(people) > 1 or (people and place.name.startswith("submissions"))
+        if intake.kind == "Canvas":
+            # A student's own run_1_10_a.py and run_2_10_a.py look like Canvas's names too.
+            numbers = [f.order for s in intake.submissions for f in s.upload.files if f.order]
+            distinct = len({*numbers}) == len(numbers)
+            is_download = is_download and distinct and max(numbers, default=0) > 99
+        elif people:
+            top = place.parts[0]
+            is_download = is_download or first_seen.setdefault((intake.kind, people[0]), top) != top
+        if is_download:
+            raise KitError(
+                f"{source} holds {place}, which is a whole {intake.kind} download. "
+                "Grade each download by itself, into an output folder of its own."
+            )
+
+
+def _is_work(file: File) -> bool:
+    return bool(file.limit_mb) or is_archive(file.path.name)
+
+
+def _folders_and_zips(files: Sequence[File]) -> Iterator[tuple[PurePosixPath, list[File]]]:
+    """Each with its contents, as far down as a download is likely to be put."""
+    folders: dict[tuple[str, ...], list[File]] = {}
     for file in files:
-        if len(file.path.parts) == 1 and file.path.suffix.lower() == ".zip":
+        for depth in range(1, min(len(file.path.parts), _DOWNLOAD_DEPTH + 1)):
+            folders.setdefault(file.path.parts[:depth], []).append(file.below(depth))
+        if len(file.path.parts) <= _DOWNLOAD_DEPTH and file.path.suffix.lower() == ".zip":
             with suppress(Refused, OSError), file.open() as stream:
-                inside = _read_lms(list_zip(stream, file.path.name), ())
-                if inside and (
-                    len(inside.submissions) > 1 or file.path.stem.startswith("submissions")
-                ):
-                    raise KitError(
-                        f"{source} holds {file.path}, which is a whole {inside.kind} download. "
-                        "Grade each download by itself, into an output folder of its own."
-                    )
+                inside = list_zip(stream, file.path.name)
+                yield file.path, inside
+                if len({member.path.parts[0] for member in inside}) == 1:
+                    yield file.path, [m.below() for m in inside if len(m.path.parts) > 1]
+    for parts, inside in folders.items():
+        yield PurePosixPath(*parts), inside
 
 
 def _read_lms(files: Sequence[File], known_ids: Collection[str]) -> Intake | None:
+    if brightspace.users_in(files):
+        return None  # its names may pass for Canvas's
     return (
         export.read_download(files)
         or moodle.read_download(files)
-        or blackboard.read_download(files)
+        or blackboard.read_download(files, known_ids)
+        or submitty.read_download(files)
+        or autolab.read_download(files)
         or canvas.read_download(files, known_ids)
     )
 
@@ -91,6 +157,12 @@ def read_roster(path: Path, zone: tzinfo | None, warnings: list[str]) -> list[ro
 
 def read_sheet(path: Path, column: str | None, names: Sequence[str], warnings: list[str]) -> Sheet:
     for grid in grids(path, warnings):
+        for system, pattern in _UNFILLED_SHEETS.items():
+            if any(map(pattern.search, grid.titles)):
+                raise KitError(
+                    f"{path} is a {system} gradebook, which this release cannot fill in. "
+                    "Give it as --roster instead, and copy the totals from grades.csv."
+                )
         if lines := canvas.read_sheet(grid, column, names, warnings) or moodle.read_sheet(
             grid, column
         ):

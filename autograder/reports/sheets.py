@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,16 @@ from autograder.core.errors import KitError
 from autograder.gradebook.grade import StudentGrade
 from autograder.gradebook.identity import Directory
 from autograder.gradebook.parsing import read_number
-from autograder.gradebook.policy import TOTAL
 from autograder.gradebook.roster import Person
-from autograder.gradebook.tables import MAX_PREAMBLE, CsvText, heading, read_csv, read_limited, tidy
+from autograder.gradebook.tables import (
+    MAX_PREAMBLE,
+    CsvText,
+    heading,
+    is_totals_row,
+    read_csv,
+    read_limited,
+    tidy,
+)
 from autograder.reports.summary import shown
 
 
@@ -42,10 +50,19 @@ class Grid:
     def rows(self, last_needed: int) -> Iterator[tuple[int, list[str]]]:
         for number in range(self._start + 1, len(self.text.rows)):
             row, width = [tidy(cell) for cell in self.text.rows[number]], len(self.titles)
-            if any(row) and row != self.titles:
+            if any(row) and row != self.titles and not is_totals_row(row):
                 if len(row) <= last_needed or any(row[width:]):
                     raise KitError(f"{self.where(number)} has {len(row)} cells, not {width}.")
                 yield number, row
+
+    def require_intact_ids(self, row: int, ids: Sequence[str]) -> None:
+        """The sheet goes back to the LMS, which would not know an id that was saved as 11.0."""
+        for text in ids:
+            if re.fullmatch(r"[0-9]+([.,]0+|([., ][0-9]{3})+|([.,][0-9]+)?[Ee]\+[0-9]+)", text):
+                raise KitError(
+                    f"{self.where(row)}: a spreadsheet has saved an id as the number {text}. "
+                    "Export the sheet again, and give it as it is."
+                )
 
 
 def grids(path: Path, warnings: list[str]) -> Iterator[Grid]:
@@ -61,7 +78,7 @@ class Sheet:
     def __init__(self, grid: Grid, lines: Sequence[Line]) -> None:
         self._grid, self._lines = grid, lines
         try:
-            self._maxima = [read_number(x.maximum) if x.maximum else None for x in lines]
+            self._maxima = [read_number(line.maximum) for line in lines]
         except KitError as error:
             raise KitError(f"{grid.name}: the maximum grade {error}") from None
         self.column = grid.titles[lines[0].column]
@@ -82,17 +99,11 @@ class Sheet:
                 notes.append(f"{where}: no submission is known to be that of {name}.")
             elif grade.status == "no_submission":
                 continue  # the roster has flagged them already
-            elif (
-                any(q.points is None for q in grade.manual.written) and TOTAL not in grade.overrides
-            ):
-                notes.append(
-                    f"{where}: {name} has answers still to mark, so the cell is unchanged."
-                )
             elif (total := grade.total) is None or line.present.upper() == "EX":
                 cause = "has no grade yet" if total is None else "is excused"
                 notes.append(f"{where}: {name} {cause}, so the cell is unchanged.")
             else:
-                if maximum is not None and abs(maximum - grade.possible) > 1e-6:
+                if abs(maximum - grade.possible) > 1e-6:
                     notes.append(
                         f"{grid.name} is out of {maximum:g}, so totals were scaled to that."
                     )

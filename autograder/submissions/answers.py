@@ -1,10 +1,10 @@
 """Which of a student's files is the answer to an exercise.
 
-Work beats an untouched stub, and any folder beats one that is named as a copy. Then: the exact
-name, a changed name, a notebook, any other module that defines the functions. Then the later
-upload, the highest copy number, the exercise's own folder, the shortest path, and the alphabet.
+Work beats an untouched stub. Then the later upload counts, then whatever is not named as a backup,
+then the later version by its name. If different answers are still left, a person has to choose.
 """
 
+import ast
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -26,12 +26,11 @@ from autograder.submissions.archives import (
     list_folder,
     unpack,
 )
+from autograder.submissions.submission import sortable
+from autograder.submissions.versions import is_backup, plain, superseded, without_repeat
 
 MAX_HELPERS = 50
 _CHECKS = re.compile(r"test_.*\.py|conftest\.py|probe\.py")
-_SPARE_FOLDER = re.compile(
-    r"(?i)(?<![a-z])(copy|kopie|copie|copia|backups?|bak|old|orig|original|tmp)(?![a-z])"
-)
 _COPY = re.compile(r"(?i)(?:copy of )?(.+?)(?:[ _-]*copy)?(?:[ _-]*\(?([0-9]{1,6})\)?)?")
 
 
@@ -53,18 +52,34 @@ class Found:
     flags: list[str] = field(default_factory=list)
     # When this answer was handed in, where that differs from one file to the next.
     time: datetime | None = None
+    # Whether another, different answer is just as likely to be the one that was meant.
+    undecided: bool = False
 
 
-def _plain(stem: str) -> str:
-    return re.sub(r"[\s_-]", "", stem.lower())
+@dataclass(frozen=True)
+class _Candidate:
+    kind: _Kind
+    file: File
+    source: str
+    notes: list[str]
+    has_work: bool
+
+    @property
+    def label(self) -> str:
+        time = self.file.time
+        return f"{self.file.path} of {time:%Y-%m-%d %H:%M %Z}".rstrip() if time else self.path
+
+    @property
+    def path(self) -> str:
+        return str(self.file.path)
 
 
 def exercise_named_by(filename: str, exercises: Collection[str]) -> str | None:
     """The exercise for which this is the name, in any case and with any copy mark."""
     module = MODULE.fullmatch(filename)
     copy = module and _COPY.fullmatch(module[1])
-    stems = [_plain(module[1]), _plain(copy[1])] if module and copy else []
-    return next((name for stem in stems for name in exercises if _plain(name) == stem), None)
+    stems = [plain(module[1]), plain(copy[1])] if module and copy else []
+    return next((name for stem in stems for name in exercises if plain(name) == stem), None)
 
 
 class StudentFiles:
@@ -78,34 +93,76 @@ class StudentFiles:
         self._notebooks: dict[int, Notebook | None] = {}
 
     def find(self, exercise: str, functions: Collection[str]) -> Found:
-        kinds = [(self._kind(file, exercise, functions), file) for file in self._files]
-        candidates = sorted(
-            ((kind, file) for kind, file in kinds if kind is not None),
-            key=lambda pair: _precedence(pair[0], pair[1], exercise),
-        )
-        read = [(f, *got) for kind, f in candidates if (got := self._source(kind, f, functions))]
-        if not read:
+        candidates = self._candidates(exercise, functions)
+        if not candidates:
             return Found(refused=bool(self.refusals))
+        chosen, *tied = self._latest(candidates, exercise, self._files)
+        helpers = self.helpers(chosen.file, chosen.source)
+        answer = Answer(f"{exercise}.py", chosen.source, helpers)
+        time = self._first_handed_in(answer, candidates, exercise) if chosen.file.time else None
+        found = Found(answer, chosen.path, list(chosen.notes), time=time)
+        used = {chosen.source, *helpers.values()}
+        if unused := [c.label for c in candidates if c.has_work and c.source not in used]:
+            found.notes.insert(0, f"{chosen.label} counted. Not used: {', '.join(unused[:5])}.")
+        elif chosen.file.path.name != answer.filename or len(candidates) > 1:
+            found.notes.insert(0, f"{chosen.path} counted.")
+        if chosen.has_work and tied:
+            code = self._code(chosen, functions)
+            if rival := next((c for c in tied if self._code(c, functions) != code), None):
+                found.undecided = True
+                found.flags.append(
+                    f"there are answers that differ, {chosen.path} and {rival.path}, "
+                    "and nothing says which is the later."
+                )
+        return found
+
+    def _candidates(self, exercise: str, functions: Collection[str]) -> list[_Candidate]:
+        found = []
+        for file in self._files:
+            kind = self._kind(file, exercise, functions)
+            if kind is not None and (read := self._source(kind, file, functions)):
+                found.append(_Candidate(kind, file, *read, _has_work(read[0], functions)))
+        return sorted(found, key=lambda candidate: _precedence(candidate, exercise))
+
+    def _latest(
+        self, candidates: list[_Candidate], exercise: str, files: Sequence[File]
+    ) -> list[_Candidate]:
+        """Those that no other is known to replace, the likeliest first."""
+        if len(candidates) == 1:
+            return candidates
+        left = [c for c in candidates if c.has_work] or candidates
+        # A helper may define one of the functions, and is still no answer by itself.
+        if any(c.kind == _Kind.OTHER for c in left):
+            imported = {s for c in left for s in self.helpers(c.file, c.source, files).values()}
+            left = [c for c in left if c.kind != _Kind.OTHER or c.source not in imported] or left
         # A lab may hold pasted copies, which count only if there is nothing else.
-        worked_elsewhere = (
-            any(id(f) not in self._labs and _has_work(s, functions) for f, s, _ in read)
-            if self._labs
-            else False
-        )
-        read = [entry for entry in read if not (worked_elsewhere and id(entry[0]) in self._labs)]
-        worked = [entry for entry in read if len(read) == 1 or _has_work(entry[1], functions)]
-        file, source, notes = (worked or read)[0]
-        helpers = self.helpers(file, source)
-        used, flags = {source, *helpers.values()}, []
-        if rivals := [other for other, text, _ in worked if text not in used]:
-            names = ", ".join(str(other.path) for other in rivals[:5])
-            notes.insert(0, f"{file.path} counted. Not used: {names}.")
-            if any(_is_spare(r) <= _is_spare(file) and r.order >= file.order for r in rivals):
-                flags.append(f"there are answers that differ. {notes[0]}")
-        elif file.path.name != f"{exercise}.py" or len(read) > 1:
-            notes.insert(0, f"{file.path} counted.")
-        answer = Answer(f"{exercise}.py", source, helpers)
-        return Found(answer, str(file.path), notes, flags=flags, time=file.time)
+        left = [c for c in left if id(c.file) not in self._labs] or left
+        last_upload = max(c.file.order for c in left)
+        left = [c for c in left if c.file.order == last_upload]
+        left = [c for c in left if not is_backup(c.file.path)] or left
+        earlier = superseded([c.file.path for c in left], exercise)
+        return [c for c in left if c.file.path not in earlier]
+
+    def _first_handed_in(
+        self, answer: Answer, candidates: list[_Candidate], exercise: str
+    ) -> datetime | None:
+        """The first attempt after which this very answer, with these helpers, was the latest."""
+        times = sorted({file.time for file in self._files if file.time}, key=sortable)
+        for time in times[:-1]:
+            files = [file for file in self._files if sortable(file.time) <= sortable(time)]
+            if so_far := [c for c in candidates if sortable(c.file.time) <= sortable(time)]:
+                then = self._latest(so_far, exercise, files)[0]
+                helpers = self.helpers(then.file, then.source, files)
+                if (then.source, helpers) == (answer.source, answer.helpers):
+                    return time
+        return times[-1]
+
+    def _code(self, candidate: _Candidate, functions: Collection[str]) -> object:
+        """Equal for a module and a notebook that differ only in comments or unused code."""
+        needed = Notebook([candidate.source]).extract(functions)
+        tree = try_parse(needed.source) if needed and try_parse(candidate.source) else None
+        helpers = self.helpers(candidate.file, candidate.source)
+        return ast.dump(tree) if tree else candidate.source, helpers
 
     def _kind(self, file: File, exercise: str, functions: Collection[str]) -> _Kind | None:
         if _CHECKS.fullmatch(file.path.name):
@@ -151,8 +208,15 @@ class StudentFiles:
                 self.refusals.append(str(error))
         return self._texts[id(file)]
 
-    def helpers(self, answer: File, source: str) -> dict[str, str]:
-        modules = [(_dotted(f.path), f) for f in self._files if f.path != answer.path]
+    def helpers(
+        self, answer: File, source: str, among: Sequence[File] | None = None
+    ) -> dict[str, str]:
+        # `tools (2).py` stands for `tools.py` only beside an answer that is numbered too.
+        modules = [
+            (_dotted(file.path), file)
+            for file in (self._files if among is None else among)
+            if file.path != answer.path and (_repeat(answer) or not _repeat(file))
+        ]
         words = set(re.findall(r"\w+", source))
         if not any(words.intersection(name.split(".")[-2:]) for name, _ in modules):
             return {}  # the usual case, and it saves parsing the file
@@ -168,8 +232,10 @@ class StudentFiles:
                 min(
                     matching,
                     key=lambda f: (
+                        f.order < answer.order,
                         _distance(f, answer),
                         -f.order,
+                        -_repeat(f),
                         f.path.suffix != ".py",
                         len(f.path.parts),
                         f.path,
@@ -193,26 +259,22 @@ def read_answer(path: Path, given: Collection[str] = ()) -> Answer:
 
 
 def _dotted(path: PurePosixPath) -> str:
-    module = MODULE.fullmatch(path.name)
-    return ".".join([*path.parent.parts, module[1]]).removesuffix(".__init__") if module else ""
+    if not (module := MODULE.fullmatch(path.name)):
+        return ""
+    return ".".join([*path.parent.parts, without_repeat(module[1])[0]]).removesuffix(".__init__")
+
+
+def _repeat(file: File) -> int:
+    return without_repeat(file.path.name.partition(".")[0])[1]
 
 
 def _distance(helper: File, answer: File) -> int:
     return len(set(helper.path.parents) ^ set(answer.path.parents))
 
 
-def _precedence(
-    kind: _Kind, file: File, exercise: str
-) -> tuple[bool, int, int, int, bool, int, str]:
-    copy = _COPY.fullmatch(file.path.name.partition(".")[0])
-    number = int(copy[2] or 0) if copy else 0
-    elsewhere = file.path.parent.name != exercise
-    depth = len(file.path.parts)
-    return _is_spare(file), kind, -file.order, -number, elsewhere, depth, str(file.path)
-
-
-def _is_spare(file: File) -> bool:
-    return bool(_SPARE_FOLDER.search(str(file.path.parent)))
+def _precedence(candidate: _Candidate, exercise: str) -> tuple[int, bool, int, str]:
+    path = candidate.file.path
+    return candidate.kind, path.parent.name != exercise, len(path.parts), str(path)
 
 
 def _has_work(source: str, functions: Collection[str]) -> bool:

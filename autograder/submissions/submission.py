@@ -1,8 +1,8 @@
 """Who handed in what, and when."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from autograder.submissions.archives import File
@@ -37,6 +37,25 @@ class Upload:
     zone_name: str = ""
 
 
+def sortable(time: datetime | None) -> datetime:
+    """For ordering times with and without a zone. An unknown one comes first."""
+    return time.replace(tzinfo=time.tzinfo or UTC) if time else datetime.min.replace(tzinfo=UTC)
+
+
+def merged(uploads: Sequence[Upload]) -> Upload:
+    """Several attempts as one upload, in which each file keeps its own attempt's time."""
+    if len(uploads) == 1:
+        return uploads[0]
+    files = [replace(f, time=f.time or upload.time) for upload in uploads for f in upload.files]
+    if all(file.time for file in files):
+        moments = sorted({(sortable(file.time), file.order) for file in files})
+        rank = {moment: number for number, moment in enumerate(moments)}
+        files = [replace(file, order=rank[sortable(file.time), file.order]) for file in files]
+    latest = max(uploads, key=lambda upload: (bool(upload.files), sortable(upload.time)))
+    marked_late = any(upload.marked_late for upload in uploads) or latest.marked_late
+    return replace(latest, files=files, marked_late=marked_late)
+
+
 @dataclass
 class Submission:
     id: str
@@ -51,7 +70,11 @@ class Submission:
     return_as: str = ""
     # Whether it has been matched with a person on the roster.
     enrolled: bool = False
+    # A team that the course or the download declares, and the assignments that it does together.
     group: str = ""
+    group_assignments: Collection[str] = (ANY_ASSIGNMENT,)
+    # Whether work was handed in that may be this student's, and a person has to say.
+    undecided: bool = False
 
     def __post_init__(self) -> None:
         self.ids = self.ids or [(IdKind.UNSTATED, self.id)]
@@ -62,6 +85,9 @@ class Submission:
 
     def upload_for(self, assignment: str) -> Upload | None:
         return self.uploads.get(assignment) or self.uploads.get(ANY_ASSIGNMENT)
+
+    def group_for(self, assignment: str) -> str:
+        return self.group if {assignment, ANY_ASSIGNMENT} & {*self.group_assignments} else ""
 
     @property
     def upload(self) -> Upload:

@@ -7,7 +7,14 @@ from typing import Any
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
 from autograder.submissions.archives import File
-from autograder.submissions.submission import ANY_ASSIGNMENT, IdKind, Intake, Submission, Upload
+from autograder.submissions.submission import (
+    ANY_ASSIGNMENT,
+    IdKind,
+    Intake,
+    Submission,
+    Upload,
+    merged,
+)
 
 METADATA = "submission_metadata.yml"
 
@@ -32,9 +39,12 @@ def read_download(files: Sequence[File]) -> Intake | None:
         for student in students:
             student.uploads[ANY_ASSIGNMENT] = upload
             if len(students) > 1:
+                student.group = folder
                 student.notes.append(f"Handed in by a group of {len(students)}.")
-            if student.id in found:
-                student.notes.append(f"Of several submissions, the latest counted: {folder}.")
+            if earlier := found.get(student.id):
+                student.uploads[ANY_ASSIGNMENT] = merged([earlier.upload, upload])
+                student.group = student.group or earlier.group
+                student.notes.append("Of several submissions, each answer's latest counted.")
             found[student.id] = student
         if not students:
             found[folder] = Submission(folder, uploads={ANY_ASSIGNMENT: upload})
