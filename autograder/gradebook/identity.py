@@ -196,12 +196,8 @@ def match_roster(
         strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
     enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
     # Folders that match nobody at all are more likely an unknown layout than a class of strangers.
-    if (
-        len(strangers) > 1
-        and not claims
-        and not any(matched)
-        and not any(s.ids[0][0] for s in strangers)
-    ):
+    only_folders = all(stranger.ids[0][0] == IdKind.UNSTATED for stranger in strangers)
+    if people and len(strangers) > 1 and only_folders and not claims and not any(matched):
         raise KitError(
             f"No submission matches anyone on the roster, not {submissions[0].id} nor "
             f"{submissions[1].id}. Is it this class's roster, and is each folder named by an id?"

@@ -43,9 +43,7 @@ def sortable(time: datetime | None) -> datetime:
 
 
 def merged(uploads: Sequence[Upload]) -> Upload:
-    """Several attempts as one upload, in which each file keeps its own attempt's time."""
-    if len(uploads) == 1:
-        return uploads[0]
+    """Attempts as one upload, in which each file keeps its own attempt's time."""
     files = [replace(f, time=f.time or upload.time) for upload in uploads for f in upload.files]
     if all(file.time for file in files):
         moments = sorted({(sortable(file.time), file.order) for file in files})

@@ -1,6 +1,7 @@
 """Gradescope's export of submissions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -33,9 +34,8 @@ def read_download(files: Sequence[File]) -> Intake | None:
         tops.setdefault(_number(top), []).append(top)
     found: dict[str, Submission] = {}
     for folder, time, students in sorted(_entries(metadata), key=lambda e: e[1]):
-        upload = Upload(
-            [file for top in tops.pop(_number(folder), ()) for file in folders[top]], time
-        )
+        own = [file for top in tops.pop(_number(folder), ()) for file in folders[top]]
+        upload = Upload([replace(file, time=time) for file in own], time)
         for student in students:
             student.uploads[ANY_ASSIGNMENT] = upload
             if len(students) > 1:
