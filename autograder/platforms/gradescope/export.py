@@ -1,13 +1,21 @@
 """Gradescope's export of submissions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
 from autograder.submissions.archives import File
-from autograder.submissions.submission import ANY_ASSIGNMENT, IdKind, Intake, Submission, Upload
+from autograder.submissions.submission import (
+    ANY_ASSIGNMENT,
+    IdKind,
+    Intake,
+    Submission,
+    Upload,
+    merged,
+)
 
 METADATA = "submission_metadata.yml"
 
@@ -26,15 +34,17 @@ def read_download(files: Sequence[File]) -> Intake | None:
         tops.setdefault(_number(top), []).append(top)
     found: dict[str, Submission] = {}
     for folder, time, students in sorted(_entries(metadata), key=lambda e: e[1]):
-        upload = Upload(
-            [file for top in tops.pop(_number(folder), ()) for file in folders[top]], time
-        )
+        own = [file for top in tops.pop(_number(folder), ()) for file in folders[top]]
+        upload = Upload([replace(file, time=time) for file in own], time)
         for student in students:
             student.uploads[ANY_ASSIGNMENT] = upload
             if len(students) > 1:
+                student.group = folder
                 student.notes.append(f"Handed in by a group of {len(students)}.")
-            if student.id in found:
-                student.notes.append(f"Of several submissions, the latest counted: {folder}.")
+            if earlier := found.get(student.id):
+                student.uploads[ANY_ASSIGNMENT] = merged([earlier.upload, upload])
+                student.group = student.group or earlier.group
+                student.notes.append("Of several submissions, each answer's latest counted.")
             found[student.id] = student
         if not students:
             found[folder] = Submission(folder, uploads={ANY_ASSIGNMENT: upload})
