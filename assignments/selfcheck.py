@@ -21,3 +21,4 @@ from autograder import api as api  # noqa: E402
 
 run, check, hint = partial(api.run, ROOT), partial(api.check, ROOT), partial(api.hint, ROOT)
 check_cells, open_lab = partial(api.check_cells, ROOT), partial(api.open_lab, ROOT)
+validate = partial(api.validate_if_asked, ROOT)

@@ -7,25 +7,43 @@ import os
 import re
 import subprocess
 import sys
+import traceback
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from autograder.core.answer import Answer
+from autograder.core.cell_lines import in_terms_of_cells
 from autograder.core.errors import KitError
 from autograder.core.files import decode_text
-from autograder.core.notebook import Notebook, current_cells
-from autograder.core.public import PublicChecks
+from autograder.core.notebook import Extract
 from autograder.feedback.text import FIGURE
 from autograder.student import lab
+from autograder.student.cells import answer_in_cells
 from autograder.student.commands import main
+from autograder.student.keeping import keep_cells
+from autograder.student.places import is_unpacked_notebook
 from autograder.student.selfcheck import SelfCheck
 
 __all__ = ["KitError", "check", "check_cells", "decode_text", "hint", "main", "open_lab", "run"]
 
 
 def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) -> Any:
-    """Call one of your functions, freshly read from its file, as the checks call it."""
-    return SelfCheck(root, exercise, echo=True).call(function, list(args), **options)
+    """Call one of your functions, freshly read from its file or cell, as the checks call it."""
+    found = answer_in_cells(root, exercise) if is_unpacked_notebook(root) else None
+    if not found:
+        return SelfCheck(root, exercise, echo=True).call(function, list(args), **options)
+    answer = Answer(f"{exercise}.py", found.source)
+    try:
+        return SelfCheck(root, exercise, True, answer).call(function, list(args), **options)
+    except Exception as error:
+        # IPython shows this in place of a traceback, which would name a file.
+        frames = traceback.extract_tb(error.__traceback__)
+        own = traceback.format_list([f for f in frames if f.filename == answer.filename])
+        text = _naming_cells("".join(own + traceback.format_exception_only(error)), exercise, found)
+        vars(error)["_render_traceback_"] = text.splitlines
+        raise
 
 
 def check(root: Path, *exercises: str) -> None:
@@ -39,19 +57,34 @@ def hint(root: Path, exercise: str, step: int = 1) -> None:
 
 def check_cells(root: Path, exercise: str) -> None:
     """Like `check`, for an answer that is in the notebook cells that have been run."""
-    if _save_cells(root, exercise):
-        check(root, exercise)
-    else:
+    if not (found := _save_cells(root, exercise)):
         print(f"No cell that you have run defines the functions of {exercise}. Run your answer.")
+        return
+    _command(root, "check", exercise, cells=found)
+    for name in found.redefined:
+        print(
+            f"Note: more than one cell defines {name}, and this check used the one that you ran "
+            "last. The grader uses the last one above this self-check."
+        )
+
+
+def validate_if_asked(root: Path, exercise: str) -> None:
+    """All that a grade cell does for a student: nothing, unless nbgrader's Validate runs it."""
+    if os.environ.get("NBGRADER_EXECUTION") == "validate":
+        validate(root, exercise, in_cells=is_unpacked_notebook(root))
 
 
 def validate(root: Path, exercise: str, in_cells: bool) -> None:
-    """For nbgrader's Validate, which passes unless a grade cell raises."""
-    if in_cells and not _save_cells(root, exercise):
+    """nbgrader's Validate shows only a grade cell that raises, so a warning raises too."""
+    found = _save_cells(root, exercise, in_page_order=True) if in_cells else None
+    if in_cells and not found:
         raise NotPassing(f"No cell defines the functions of {exercise}.")
-    done = _run_command(root, "check", exercise)
-    if done.returncode:
-        raise NotPassing(done.stdout + done.stderr)
+    passed, output = _run_command(root, ["check", exercise], found)
+    if not passed:
+        raise NotPassing(output)
+    if re.search(rf"(?m)^Warning: {exercise}: ", output):
+        raise NotPassing(f"{output}It passes here, but may fail in grading. Fix each warning.")
+    print(output, end="")
 
 
 class NotPassing(AssertionError):
@@ -60,11 +93,12 @@ class NotPassing(AssertionError):
         return [str(self)]
 
 
-def _save_cells(root: Path, exercise: str) -> bool:
-    functions = PublicChecks.read(root / exercise).signatures
-    if found := Notebook(current_cells(lab.cell_history(), functions)).extract(functions):
+def _save_cells(root: Path, exercise: str, in_page_order: bool = False) -> Extract | None:
+    if found := answer_in_cells(root, exercise, in_page_order):
         (root / exercise / f"{exercise}.py").write_text(found.source, encoding="utf-8")
-    return bool(found)
+        for line in keep_cells(root, exercise, found.source):
+            print(line)
+    return found
 
 
 def open_lab(root: Path, name: str, /, **settings: Any) -> Any:
@@ -82,11 +116,11 @@ def add_hidden_checks(pluginmanager: Any) -> None:
     pluginmanager.import_plugin("autograder.grading.plugin")
 
 
-def _command(root: Path, *arguments: str) -> None:
+def _command(root: Path, *arguments: str, cells: Extract | None = None) -> None:
     if "NBGRADER_EXECUTION" not in os.environ:  # there, the grade cells do the checking
         draws = {"S2S_FIGURES": "1"} if "ipykernel" in sys.modules else {}
-        done = _run_command(root, *arguments, **draws)
-        pieces = re.split(f"(?m)^{FIGURE}(.*)\n", done.stdout + done.stderr)
+        _, output = _run_command(root, arguments, cells, **draws)
+        pieces = re.split(f"(?m)^{FIGURE}(.*)\n", output)
         for text, figure in zip_longest(pieces[::2], pieces[1::2]):
             print(text, end="", flush=True)
             if figure:
@@ -94,10 +128,23 @@ def _command(root: Path, *arguments: str) -> None:
 
 
 def _run_command(
-    root: Path, *arguments: str, **variables: str
-) -> "subprocess.CompletedProcess[str]":
+    root: Path, arguments: Sequence[str], cells: Extract | None, **variables: str
+) -> tuple[bool, str]:
+    """Whether it succeeded, and what it said."""
     command = [sys.executable, "-X", "utf8", ".", *arguments]
     environment = os.environ | {"S2S_NOTEBOOK": "1"} | variables
-    return subprocess.run(
+    done = subprocess.run(
         command, cwd=root, env=environment, input="", capture_output=True, encoding="utf-8"
     )
+    output = done.stdout + done.stderr
+    if cells or (is_unpacked_notebook(root) and arguments[1:]):
+        output = _naming_cells(output, arguments[1], cells)
+    return done.returncode == 0, output
+
+
+def _naming_cells(text: str, exercise: str, cells: Extract | None) -> str:
+    """Jupyter shows a cell's number in brackets beside it. The problem page is a cell too."""
+    given = r"the module \1.\2 (to read it, run `import \1.\2`, then `\1.\2??`)"
+    text = re.sub(r"(?<=\bin )`?(\w+)/(\w+)\.py\b`?", given, text)
+    text = re.sub(r"`?\bREADME\.md\b`?", "the problem above", text)
+    return in_terms_of_cells(text, f"{exercise}.py", cells.origins if cells else {}, "cell [{}]")

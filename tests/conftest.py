@@ -16,6 +16,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def user_data(tmp_path_factory):
+    """Self-checks keep copies of answers, which must not land in the developer's own home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(folder := tmp_path_factory.mktemp("user-data")))
+        yield folder
+
+
 @pytest.fixture
 def page():
     """A page in real Chromium."""

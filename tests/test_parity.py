@@ -3,18 +3,22 @@
 import json
 import os
 import random
+import re
 import shutil
 import sys
 from contextlib import redirect_stdout
 from io import StringIO
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from autograder.core.notebook import Notebook, current_cells
 from autograder.student.commands import check
 from autograder.student.packing import pack
 from tests.support import (
     PORTABLE,
+    ROOT,
     copy_course,
     doubts,
     edit,
@@ -124,6 +128,16 @@ def test_the_self_check_and_pack_warn_first(handout, files, words):
 
 TABLE = "ONES = []\nfor i in range(3):\n    ONES.append(1)\n"
 OTHER_CELL = "def penalty(n): return 0\ndef corpus_bleu(): return penalty(1)"
+ANNOTATED = using(
+    "logp *= Scale().factor",
+    """from dataclasses import dataclass
+from typing import ClassVar
+@dataclass
+class Scale:
+    shared: ClassVar[list] = []
+    factor: Number = 1
+LIMIT: Count = 3""",
+).replace("logp: float", "logp: Tensor")
 CLASS = {
     "unused_import": (using("math.pi", "import not_installed, math"), 10, ""),
     "lazy_import": (using("torch.broadcast_shapes((1,), (2,))", "import torch"), 10, ""),
@@ -133,6 +147,10 @@ CLASS = {
         10,
         "",
     ),
+    "annotations": (ANNOTATED, 10, ""),
+    "annotated_cells": (notebook(ANNOTATED), 10, ""),
+    "newer_python": (using("math.later_sum([])", "import math"), None, "math.later_sum"),
+    "newer_torch": (using("torch.later_sum([])", "import torch"), None, "torch.later_sum"),
     "package": (using("not_installed.go()", "import not_installed"), None, "'not_installed'"),
     "path": (using(f"open('{HOME}/debug.log', 'a')"), None, "debug.log"),
     "syntax": (using("type Score = float ? 1"), 0, "may be in a later one"),
@@ -202,3 +220,112 @@ def test_an_old_python_is_told_so(handout):
         "need Python 3.11"
         in run(sys.executable, "-c", code, cwd=handout / "assignments", code=1).output
     )
+
+
+def test_annotations_in_an_answer_and_its_helper_cost_nothing_at_home(handout):
+    answer = "from tools import one\n" + ANNOTATED.replace("Scale().factor", "one(Scale().factor)")
+    helper = "def one(x: np.ndarray) -> Nothing: return x"
+    write(handout / HOME, {f"{NAME}.py": answer, "tools.py": helper})
+    output = run(sys.executable, "assignments", "check", cwd=handout).output
+    assert "10/10" in output and "Warning" not in output and "While loading" not in output
+
+
+def test_names_that_the_grader_lacks_are_warned_of_and_fail_validate(handout):
+    path = handout / "assignments/grader.json"
+    facts = json.loads(path.read_text())
+    newer = {"math": "fsum", "itertools": "pairwise", "torch.nn.functional": "silu"}
+    newer |= {"torch.Tensor": "nanmean"}
+    for owner, name in (newer | {"typing": "Self"}).items():
+        facts["names"][owner] = facts["names"][owner].replace(f" {name} ", " ")
+    path.write_text(json.dumps(facts))
+    top = "import math, torch, torch.nn.functional as F\nfrom itertools import pairwise as p\n"
+    top += "import typing\nLIMIT: typing.Self = 1"
+    line = "math.fsum([]), p([]), F.silu(torch.ones(1)).nanmean().item(), math.pi"
+    write(handout / HOME, {f"{NAME}.py": using(line, top)})
+    output = run(sys.executable, "assignments", "pack", cwd=handout).output
+    assert output.count("Warning") == 4 and all(f"{o}.{n}," in output for o, n in newer.items())
+
+    validate = [sys.executable, "-c", f"from selfcheck import validate; validate('{NAME}')"]
+    home, asked = handout / "assignments", os.environ | {"NBGRADER_EXECUTION": "validate"}
+    assert run(*validate, cwd=home).output == ""
+    assert "uses math.fsum" in run(*validate, cwd=home, env=asked, code=1).output
+    first_format = {key: facts[key] for key in ("python", "packages", "given")} | {"version": 1}
+    path.write_text(json.dumps(first_format))
+    assert "10/10" in run(*validate, cwd=home, env=asked).output
+
+
+HELPED = using("logp *= scale(1)", "def scale(n):\n    return n")
+
+
+def test_an_inline_notebook_speaks_of_cells_and_is_graded_as_it_was_checked(tmp_path):
+    s2s("handout", "--notebook", "--only", NAME, "--out", tmp_path)
+    page = nbformat.read(tmp_path / "core.ipynb", 4)
+    code, check = nbformat.v4.new_code_cell, f'check("{NAME}")'
+    example = f"from selfcheck import run\nprint(run('{NAME}', 'normalized_score', -2.0, 4, 1))"
+    validate = "import os; os.environ['NBGRADER_EXECUTION'] = 'validate'\n"
+    validate += f"validate('{NAME}'); del os.environ['NBGRADER_EXECUTION']"
+    right = HELPED.replace("logp: float", "logp: Tensor")
+    wrong = right.replace("return n", "return m")
+    scratch = "def scale(n): return 0\nmax = 3"
+    texts = [wrong, check, example, f'hint("{NAME}", 1)', right, example, check, scratch, validate]
+    cells = [*map(code, texts)]
+    page.cells[3:] = cells
+    NotebookClient(page, allow_errors=True, resources={"metadata": {"path": tmp_path}}).execute()
+    said = [
+        "".join(o.get("text") or "\n".join(o.get("traceback", ())) for o in cell.outputs)
+        for cell in cells
+    ]
+    assert "Cell [2], line 2, in scale" in said[1] and "Cell [2], line 2, in scale" in said[2]
+    assert "Hint 1" in said[3] and not re.search(r"\.py\b|\.md\b", "".join(said[:4]))
+    assert said[4] == "" and said[5] == "-0.5\n" and "10/10" in said[6] and "10/10" in said[8]
+
+    page.cells[3:] = map(code, [right, check, scratch])
+    write(tmp_path / "class/scratch", {"core.ipynb": nbformat.writes(page)})
+    page.cells[3:] = map(code, [wrong, "def scale(n): return n", check, "from os import *"])
+    write(tmp_path / "class/fixed_above", {"core.ipynb": nbformat.writes(page)})
+    students = grade(tmp_path / "class", tmp_path / "out", "--only", NAME)
+    assert [student["total"] for student in students.values()] == [10, 10]
+
+
+def test_each_extracted_line_knows_its_cell_and_line():
+    cells = ["", "%time 1\nK = [\n  1]\nprint(K)", "# mine\n@cache\ndef f():\n\n    return K"]
+    cells.append("x = 1; from functools import cache")
+    found = Notebook(cells).extract(["f"])
+    lines = found.source.split("\n")
+    assert {*found.origins} >= {number for number, text in enumerate(lines, 1) if text}
+    for number, (cell, line) in found.origins.items():
+        assert cells[cell - 1].split("\n")[line - 1].endswith(lines[number - 1])
+
+
+LAB_EDITS = [
+    ("slice(1000)", "slice(4000)"), ("1j", "2j"), ("...", "NotImplemented"),
+    ("Fraction(1, 2)", "Fraction(1, 3)"), ("numpy.ones(2)", "numpy.zeros(2)"),
+    ("math.sin", "math.cos"), ("{1: 'a'}", "{2: 'a'}"), ("Path('a')", "Path('b')"),
+    ("partial(max, 1)", "partial(max, 2)"), ("deque([1])", "deque([2])"),
+    ("[1, 23, max]", "[12, 3, max]"), ("re.compile('a')", "re.compile('b')"),
+    ("SimpleNamespace(sizes=[1])", "SimpleNamespace(sizes=[2])"),
+    ("torch.device('cpu')", "torch.device('meta')"), ("cache(lambda: 1)", "cache(lambda: 2)"),
+]  # fmt: skip
+LAB_SCRIPT = """
+import math, re, numpy, torch
+from collections import deque
+from fractions import Fraction
+from functools import cache, partial
+from pathlib import Path
+from types import SimpleNamespace
+from autograder.student.lab import Lab
+lab = Lab(Path({root!r}), "padding", {{}}, Path({answers!r}))
+torch.manual_seed(0)
+model = torch.nn.GRU(2, 2)
+for text in {values!r}:
+    value = eval(text)
+    lab.cached("m", lambda: print("trained") if model or value.sizes else 0, [])
+"""
+
+
+def test_a_lab_trains_again_for_a_change_to_a_value_of_any_type_and_only_then(tmp_path):
+    values = [text for pair in LAB_EDITS for text in pair]
+    places = {"root": str(ROOT / "assignments"), "answers": str(ROOT / "solutions")}
+    command = [sys.executable, "-c", LAB_SCRIPT.format(values=values, **places)]
+    assert run(*command, cwd=tmp_path).output.count("trained") == len(values)
+    assert "trained" not in run(*command, cwd=tmp_path).output

@@ -3,9 +3,11 @@
 import json
 import pkgutil
 import site
+import subprocess
 import sys
 import zipfile
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from autograder.authoring.build import outline_text
@@ -13,14 +15,14 @@ from autograder.authoring.kit import KIT_COURSE, PACKAGE, kit_requirements
 from autograder.authoring.labs import lab_notebook
 from autograder.authoring.leaks import require_no_leak
 from autograder.authoring.record import Record
-from autograder.core import outline, public
+from autograder.core import library, outline, public
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole, zipped
 from autograder.core.stamps import stamped
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.student import parity
-from autograder.student.updating import INCOMING
+from autograder.student.keeping import stop_restoring
 
 _REQUIRED = ("torch", "numpy", "pytest>", "chardet")
 _SHIMS = ("selfcheck.py", "__main__.py", "conftest.py")
@@ -70,8 +72,20 @@ def _grader_facts(course: Course) -> str:
             path.relative_to(course.assignments).as_posix(): parity.text_digest(path)
             for path in course.given_files()
         },
+        standard_library=sorted(sys.stdlib_module_names),
+        names=_library_names(),
     )
     return json.dumps({"version": parity.VERSION, **vars(facts)}) + "\n"
+
+
+@cache
+def _library_names() -> dict[str, str]:
+    """Asked of another process, since it takes importing every module."""
+    command = [sys.executable, "-P", library.__file__]
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    if done.returncode:
+        raise KitError(f"Could not list what this Python's libraries offer:\n{done.stderr}")
+    return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
 def _requirements(course: Course) -> str:
@@ -106,20 +120,8 @@ def write_handout(course: Course, exercises: Sequence[Exercise], out: Path) -> P
     for name, data in files.items():
         write_whole(out / name, data)
     write_whole(archive, zipped({f"{out.name}/{name}": data for name, data in files.items()}))
-    write_whole(archive.with_stem(f"{out.name}-update"), zipped(_safe_to_unzip(files)))
+    stop_restoring(out / "assignments")  # or an instructor's trial answers would come back
     return archive
-
-
-def _safe_to_unzip(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Only the kit lands in its place. On its next run, that installs the rest as `update` does."""
-    own = ("assignments/_kit/", *(f"assignments/{shim}" for shim in _SHIMS))
-    return {
-        name
-        if name.startswith(own)
-        else name.replace("assignments/", f"assignments/{INCOMING}/", 1): data
-        for name, data in files.items()
-        if name != "README.md"
-    }
 
 
 def _replaceable(out: Path, archive: Path) -> list[Path]:
@@ -132,7 +134,7 @@ def _replaceable(out: Path, archive: Path) -> list[Path]:
         with zipfile.ZipFile(archive) as old:
             earlier = {name.partition("/")[2]: old.read(name) for name in old.namelist()}
     for path in present:
-        cache = {"__pycache__", ".pytest_cache"} & set(path.relative_to(out).parts)
-        if not cache and earlier.get(path.relative_to(out).as_posix()) != path.read_bytes():
+        is_cache = {"__pycache__", ".pytest_cache"} & set(path.relative_to(out).parts)
+        if not is_cache and earlier.get(path.relative_to(out).as_posix()) != path.read_bytes():
             raise KitError(f"{path} would be lost. Move it, or name a new folder with --out.")
     return present

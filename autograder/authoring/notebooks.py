@@ -18,14 +18,17 @@ from autograder.core.files import read_text, write_whole, zipped
 from autograder.core.stamps import is_untouched, stamped
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.student.lab import UNPACKED_PREFIX
+from autograder.student.places import UNPACKED_PREFIX
 
 INTRO = """\
 Run the next cell first. Write each answer in its cell, run that cell, and then run the self-check
 below it. For a hint, run `hint("{first}", 1)`, then 2 and 3. Hand in this notebook. Only imports,
-definitions and constants are graded, and the last definition of a name wins."""
+definitions and constants are graded. The last definition of an exercise's function counts, with
+your helpers as they are at its self-check, so cells below that are free for experiments."""
 _UNPACK = """\
 # Unpacks the given code and the public checks, so that this notebook works alone.
+from __future__ import annotations  # as in grading, an annotation is never evaluated
+
 import base64, importlib.util, io, subprocess, sys, tempfile, zipfile
 
 _folder = tempfile.mkdtemp(prefix="{prefix}")
@@ -36,7 +39,7 @@ _chardet = importlib.util.find_spec("chardet")
 if not (_chardet and hasattr(__import__("chardet"), "EncodingEra")):  # Colab's may be too old
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "{chardet}"], check=True)
     [sys.modules.pop(_name) for _name in list(sys.modules) if _name.startswith("chardet")]
-from selfcheck import check_cells as check, hint"""
+from selfcheck import check_cells as check, hint, validate"""
 _LAB_INTRO = """\
 Run the next cell first. This lab uses your answers to {needs}. Upload your finished notebooks
 beside this one, or paste each answer into the cell after next and run it. Hand in this notebook."""

@@ -30,7 +30,7 @@ def handout(options: Namespace) -> None:
         return
     archive = write_handout(course, exercises, options.out)
     print(f"Wrote {options.out}, and {archive.name} beside it.")
-    print(f"A student who has a folder already can unzip {archive.stem}-update.zip over it.")
+    print(f"A student who has a folder runs: python assignments update {archive.name}")
 
 
 def release(options: Namespace) -> None:

@@ -24,7 +24,7 @@ def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[a
         (node, filled)
         for node in tree.body
         if isinstance(node, ast.For | ast.Expr) and not _globals_read(node) & (wanted or set())
-        if (filled := _changed_by(node) & tables)
+        if (filled := changed_by(node) & tables)
     ]
     order = {node: position for position, node in enumerate(tree.body)}
     candidates.sort(key=lambda candidate: order[candidate[0]])
@@ -46,7 +46,7 @@ def definitions(tree: ast.Module, wanted: Iterable[str] | None = None) -> list[a
     return [candidates[index][0] for index in sorted(kept)]
 
 
-def _changed_by(statement: ast.stmt) -> set[str]:
+def changed_by(statement: ast.stmt) -> set[str]:
     targets: list[ast.AST] = []
     for node in ast.walk(statement):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):

@@ -38,8 +38,8 @@ def read_text(path: Path) -> str:
         raise KitError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    """The rest of a JSON file of ours, whose version must be the one that this release knows."""
+def read_versioned(path: Path, version: int, oldest: int | None = None) -> dict[str, Any]:
+    """The rest of a JSON file of ours, whose version must be one that this release knows."""
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:
@@ -47,7 +47,7 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
     except ValueError as error:
         raise KitError(f"{path} is damaged ({error}). Get a fresh copy.") from None
     found = data.get("version") if isinstance(data, dict) else None
-    if found != version:
+    if found not in range(oldest or version, version + 1):
         raise KitError(f"{path} is in format {found}, and this release reads format {version}.")
     return {key: value for key, value in data.items() if key != "version"}
 

@@ -1,5 +1,7 @@
 """Turning an answer's text into a module, apart from every other answer."""
 
+import __future__
+
 import ast
 import builtins
 import copy
@@ -17,6 +19,9 @@ from autograder.core.answer import Answer, relative_homes
 from autograder.core.definitions import definitions
 from autograder.core.forbidden import StandIn
 from autograder.core.syntax import parse, try_parse
+
+# Python 3.14 does not evaluate annotations, so an undefined name in one must be harmless in any.
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
 class AskedForInput(BaseException):
@@ -98,7 +103,7 @@ class LoadedAnswer:
         for statement in (part for whole in statements for part in _one_name_each(whole)):
             alone = ast.Module([*future, statement], [])
             try:
-                exec(compile(alone, filename, "exec"), vars(module))
+                exec(compile(alone, filename, "exec", _LAZY_ANNOTATIONS), vars(module))
             except (Exception, SystemExit, AskedForInput):
                 continue  # whatever needed this statement fails later, by name
 
@@ -178,7 +183,7 @@ def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
 @lru_cache(maxsize=16)
 def _compiled(source: str, filename: str) -> Any:
     """A search loads the same helpers for each edit."""
-    return compile(source, filename, "exec")
+    return compile(source, filename, "exec", _LAZY_ANNOTATIONS)
 
 
 def _shapes(frame: FrameType, line: int) -> str:

@@ -2,22 +2,25 @@
 
 From the cells that parse once magics are dropped, keep imports, definitions and constants.
 The last definition wins, though never an untouched stub over a written one.
+A cell below the exercise's self-check cannot change a name that was in use there.
 """
 
 import ast
+import builtins
 import json
 import re
 import textwrap
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from autograder.core.definitions import definitions
+from autograder.core.definitions import changed_by, definitions
 from autograder.core.errors import KitError
 from autograder.core.syntax import names_bound, parse, top_names, unwritten
 
 _MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
 MAX_MAGICS = 200
+_CHECK = re.compile(r"""(?m)^(?:selfcheck\.)?check(?:_cells)?\(\s*["'](\w+)["']""")
 _NAMED = (ast.FunctionDef, ast.ClassDef)
 
 
@@ -25,6 +28,11 @@ _NAMED = (ast.FunctionDef, ast.ClassDef)
 class Extract:
     source: str
     notes: list[str]
+    # For each line of `source`: its cell, counting cells of every kind, and its line there.
+    # All three count from 1.
+    origins: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The helpers that more than one of the cells that counted defines.
+    redefined: list[str] = field(default_factory=list)
 
 
 def code_cells(text: str, name: str) -> list[str]:
@@ -50,6 +58,7 @@ class Notebook:
     def __init__(self, cells: Sequence[str]) -> None:
         self._statements: dict[ast.stmt, tuple[int, str]] = {}
         self._broken: dict[int, str] = {}
+        self._checks = [(n, x) for n, cell in enumerate(cells, 1) for x in _CHECK.findall(cell)]
         for number, cell in enumerate(cells, 1):
             text, tree = _without_magics(cell)
             if tree is None:
@@ -58,7 +67,7 @@ class Notebook:
             lines = text.split("\n")
             self._statements |= {node: (number, _source(node, lines)) for node in tree.body}
 
-    def extract(self, functions: Collection[str]) -> Extract | None:
+    def extract(self, functions: Collection[str], exercise: str = "") -> Extract | None:
         """One module with these functions and what they need. None if it has none of them."""
         notes, dropped, written = [], set(), False
         defined = [node for node in self._statements if isinstance(node, _NAMED)]
@@ -74,17 +83,51 @@ class Notebook:
         broken = {n: text for n, text in self._broken.items() if defines(text, functions)}
         notes += [f"Cell {number} is not valid Python." for number in broken]
         if broken and not written:
-            return Extract(broken[max(broken)], notes)  # so that its syntax error is reported
+            last = max(broken)  # as it is, so that its syntax error is reported
+            lines = range(1, broken[last].count("\n") + 2)
+            return Extract(broken[last], notes, {line: (last, line) for line in lines})
         if not any(node.name in top_names(functions) for node in defined):
             return None
         body = [node for node in self._statements if node not in dropped]
-        body = self._with_own_helpers(body, functions)
+        body = self._with_own_helpers(self._as_checked(body, functions, exercise), functions)
         # Cells are often run out of order, so imports go first.
         kept = sorted(definitions(ast.Module(body, []), functions), key=_import_rank)
-        pieces = [
-            self._statements[node][1] + "\n" * (1 if _import_rank(node) < 2 else 2) for node in kept
-        ]
-        return Extract("".join(pieces), notes)
+        source, origins = "", {}
+        for node in kept:
+            cell, text = self._statements[node]
+            start = source.count("\n") + 1
+            for offset in range(text.count("\n") + 1):
+                origins[start + offset] = cell, _first_line(node) + offset
+            source += text + "\n" * (1 if _import_rank(node) < 2 else 2)
+        return Extract(source, notes, origins, self._redefined(kept))
+
+    def _redefined(self, kept: list[ast.stmt]) -> list[str]:
+        cells: dict[str, set[int]] = {}
+        for node in kept:
+            for name in names_bound(node) if _import_rank(node) == 2 else ():
+                cells.setdefault(name, set()).add(self._statements[node][0])
+        return [name for name, own in cells.items() if len(own) > 1]
+
+    def _as_checked(
+        self, body: list[ast.stmt], functions: Collection[str], exercise: str
+    ) -> list[ast.stmt]:
+        """Without whatever changes, below the self-check, a name that it saw."""
+        cells = {node: self._statements[node][0] for node in body}
+        wanted = top_names(functions)
+        answered = max(cells[n] for n in body if isinstance(n, _NAMED) and n.name in wanted)
+        checks = [(cell, name) for cell, name in self._checks if cell >= answered]
+        exercise = exercise or next((name for _, name in checks), "")
+        if not (checked := max((cell for cell, name in checks if name == exercise), default=0)):
+            return body
+        seen = {name for node in body if cells[node] <= checked for name in names_bound(node)}
+        seen |= {*vars(builtins), "*"}
+
+        def changes_what_was_seen(node: ast.stmt) -> bool:
+            if _import_rank(node) < 2:  # imports go first, so its other names do no harm
+                return names_bound(node) <= seen
+            return bool((names_bound(node) | changed_by(node)) & seen)
+
+        return [n for n in body if cells[n] <= checked or not changes_what_was_seen(n)]
 
     def _with_own_helpers(self, body: list[ast.stmt], functions: Collection[str]) -> list[ast.stmt]:
         """Another exercise's cell may use the same name for a helper of its own."""
@@ -94,18 +137,25 @@ class Notebook:
         taken = {name for node in body if cells[node] in own for name in names_bound(node)}
         needed = {*definitions(ast.Module(body, []), functions)}
         foreign = {cells[node] for node in named if node not in needed} - own
-        return [
-            node
-            for node in body
-            if cells[node] not in foreign or _import_rank(node) < 2 or not names_bound(node) & taken
-        ]
+        imports = [node for node in body if cells[node] in own and _import_rank(node) < 2]
+        imported = {name for node in imports for name in names_bound(node)}
+
+        def clashes(node: ast.stmt) -> bool:
+            if cells[node] < min(own) and names_bound(node) & imported:
+                return True  # it would undo the answer's own import, which is moved above it
+            return cells[node] in foreign and bool(names_bound(node) & taken)
+
+        return [node for node in body if _import_rank(node) < 2 or not clashes(node)]
 
 
 def current_cells(history: Sequence[str], functions: Collection[str]) -> list[str]:
-    """What a notebook now holds, from all that has been run: an edited cell replaces its past."""
+    """What a notebook now holds, from all that has been run: an edited cell replaces its past.
+
+    A replaced cell becomes "", so that the others keep the numbers that Jupyter shows.
+    """
     cells: list[str] = []
     for cell in history:
-        cells = [old for old in cells if not _is_rerun(old, cell, functions)] + [cell]
+        cells = ["" if old and _is_rerun(old, cell, functions) else old for old in cells] + [cell]
     return cells
 
 
@@ -129,8 +179,11 @@ def _source(node: ast.stmt, lines: list[str]) -> str:
         own[-1] = own[-1][: node.end_col_offset]
         own[0] = own[0][node.col_offset :]
         return b"\n".join(own).decode(errors="replace")
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return "\n".join(lines[first - 1 : node.end_lineno])
+    return "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def _without_magics(cell: str) -> tuple[str, ast.Module | None]:

@@ -24,6 +24,22 @@ def stamp_of(data: bytes) -> str:
     return ""
 
 
+def is_edited(data: bytes) -> bool:
+    """Whether someone has written in it, and not merely run it."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        notebook = json.loads(data)
+        # nbgrader rewrites cells when it releases a notebook, so there the answers' cells tell.
+        answers = [
+            "".join(cell["source"]).strip()
+            for cell in notebook["cells"]
+            if cell["metadata"].get("nbgrader", {}).get("solution")
+        ]
+        if answers and not stamp_of(data):
+            return any(text != "YOUR ANSWER HERE" for text in answers)
+        return stamp_of(data) != cells_digest(notebook)
+    return True
+
+
 def is_untouched(data: bytes) -> bool:
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         notebook = json.loads(data)

@@ -9,7 +9,7 @@ from autograder.feedback.evidence import constant_functions
 from autograder.feedback.forms import AXIS
 from autograder.feedback.recognition import recognise
 from autograder.feedback.search.edits import Kind
-from autograder.feedback.search.repair import Repair, Step
+from autograder.feedback.search.repair import OutOfCpu, Repair, Step
 
 # How often the search goes on after its repair has failed the cases that count.
 MAX_ROUNDS = 3
@@ -48,9 +48,12 @@ def located_causes(
     for _ in range(MAX_ROUNDS):
         if not (repair := search(skip)):
             break
-        last = read(repair.source)
         alone = len(repair.steps) == 1
-        undone = [(step, first if alone else read(step.without)) for step in repair.steps]
+        try:
+            last = read(repair.source)
+            undone = [(step, first if alone else read(step.without)) for step in repair.steps]
+        except OutOfCpu:  # a repair that there was no time to prove counts for nothing
+            break
         verdicts = {step.key: _strength(step, without, last) for step, without in undone}
         if last.failing <= first.failing and min(verdicts.values()) > 0:
             if best.last is first or len(last.unaccounted) < len(best.last.unaccounted):

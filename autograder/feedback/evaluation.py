@@ -20,7 +20,12 @@ from autograder.feedback.evidence import as_if_right, paid_for_elsewhere
 from autograder.feedback.explain import explain_failure
 from autograder.feedback.folding import shown_under
 from autograder.feedback.forms import SLIPS
-from autograder.feedback.machine import lacking, may_be_newer_syntax
+from autograder.feedback.machine import (
+    lacking,
+    may_be_newer_syntax,
+    missing_names,
+    missing_names_flag,
+)
 from autograder.feedback.search.repair import OutOfCpu, Repair, Stuck, despite_hangs
 
 # Nodes of syntax beyond the stub's: about four lines.
@@ -33,6 +38,7 @@ class Evaluation(ABC):
     answer: Answer
     credit_by_cause: bool
     locates_known_mistakes = True
+    runs_at_home = False
     _cut_short = False
     _seen: tuple[list[Trial], Observation | None] | None = None
 
@@ -81,6 +87,11 @@ class Evaluation(ABC):
             if wanted := lacking(trials, load_failure, tracebacks):
                 flag = f"it loses points for something that the grader lacks. {wanted}"
                 result = replace(result, flags=[flag], unlisted="", puzzling=False)
+            elif not self.runs_at_home:
+                tracebacks.append(load_failure.traceback if load_failure else "")
+                # After the repair, so that a typing slip that an edit put right is not listed.
+                if names := missing_names(self.answer, found.last.trials, tracebacks):
+                    result = replace(result, flags=[*result.flags, missing_names_flag(names)])
         if not load_failure:
             return result
         cause = f"While loading, the file {load_failure.describe()}."
@@ -157,7 +168,13 @@ class Evaluation(ABC):
 
         def read(source: str) -> Reading:
             edited = self.edited(source)
-            return first if edited._unrunnable() else Reading(edited._observed[0], self.symptoms())
+            if edited._unrunnable():
+                return first
+            try:
+                return Reading(edited._observed[0], self.symptoms())
+            except OutOfCpu:
+                self._cut_short = True
+                raise
 
         first = Reading(self._observed[0], self.symptoms())
         if len(first.named) == 1 and not first.unaccounted and not first.named.keys() & SLIPS:

@@ -5,6 +5,7 @@ so a loaded machine costs nothing.
 """
 
 import json
+import math
 import secrets
 import sys
 import time
@@ -47,21 +48,25 @@ class Conversation:
         self._memory_ceiling = (limits.memory_mb + TORCH_MB) * 2**20
         self.spent, self._began = 0.0, time.monotonic()
         self.worker = workers.start(pool)
-        self._earlier_cpu = self._usage()[0] if pool else 0.0
+        self._earlier_cpu = 0.0
 
     def begin(self, job: dict[str, object]) -> None:
         job = job | {"token": self._token, "result_limit": self._result_limit}
         self.worker.send(json.dumps(job).encode() + b"\n")
         if self.next_reply(STUCK_SECONDS, STUCK_SECONDS, False).outcome != Outcome.RETURNED:
             raise WorkerFailed(f"A worker could not start. {self._workers.complaints()}")
-        self.spent = 0.0
+        self.spent, self._earlier_cpu = 0.0, self._usage()[0]
 
     def send_cases(self, encoded: Sequence[str]) -> None:
         self.worker.send(f"[{','.join(encoded)}]\n".encode())
         self._streaming = True
 
-    def next_reply(self, cpu_limit: float, idle_limit: float, detailed: bool) -> Observation:
+    def next_reply(
+        self, cpu_limit: float, idle_limit: float, detailed: bool, deadline: float = math.inf
+    ) -> Observation:
         started = ticked = time.monotonic()
+        if started > deadline:
+            return stopped("time")
         first_cpu: float | None = None
         before, idle = self.spent, 0.0
         tick = min(TICK_SECONDS, max(cpu_limit / 5, GATHER_SECONDS))
@@ -84,7 +89,7 @@ class Conversation:
             first_cpu = cpu if first_cpu is None else first_cpu
             idle += 0 if busy else tick
             self.spent = before + cpu - first_cpu + idle
-            if cpu - first_cpu > cpu_limit:
+            if cpu - first_cpu > cpu_limit or ticked > deadline:
                 return stopped("time")
             if idle > idle_limit:
                 return stopped("idle")
@@ -98,7 +103,11 @@ class Conversation:
         """For a worker whose replies come too fast for `next_reply` to time them."""
         self._streaming = True
         late = time.monotonic() - self._began > seconds
-        return late and self._usage()[0] - self._earlier_cpu > seconds
+        return late and self.cpu_used() > seconds
+
+    def cpu_used(self) -> float:
+        """Since the job began. Unlike `spent`, this includes imports and very short calls."""
+        return self._usage()[0] - self._earlier_cpu
 
     def finish(self) -> None:
         """After its last reply, a spawned worker says whether the answer left it as it was."""

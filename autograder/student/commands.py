@@ -16,10 +16,12 @@ from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
 from autograder.feedback.text import result_text
+from autograder.student.keeping import protect_work, stop_restoring
 from autograder.student.packing import pack
-from autograder.student.progress import in_notebook, pointers, progress_lines, shown_path
+from autograder.student.places import shown_path
+from autograder.student.progress import in_notebook, pointers, progress_lines
 from autograder.student.selfcheck import SelfCheck
-from autograder.student.updating import finish_unzipped_update, update
+from autograder.student.updating import update
 
 POLL_SECONDS = 0.05
 
@@ -50,6 +52,7 @@ def watch(root: Path, names: Sequence[str]) -> None:
     while True:
         if changed:
             print("\033[2J\033[H" if sys.stdout.isatty() else "", end="")
+            _protect(root)
             check(root, changed)
             print("Watching for saves. Ctrl-C stops.", flush=True)
         time.sleep(POLL_SECONDS)
@@ -59,6 +62,11 @@ def watch(root: Path, names: Sequence[str]) -> None:
             now = stamps()
         changed = [name for name in names if now[name] != seen[name]]
         seen = now
+
+
+def _protect(root: Path) -> None:
+    if news := protect_work(root):
+        print(*news, sep="\n", end="\n\n", flush=True)
 
 
 def _stamps(folder: Path) -> set[tuple[str, int, int]]:
@@ -88,6 +96,7 @@ def reset(root: Path, name: str) -> None:
         backup = next(candidate for candidate in backups if not candidate.exists())
         write_whole(backup, path.read_bytes())
         print(f"Your version is kept as {shown_path(backup)}.")
+    stop_restoring(root, [name])
     write_whole(path, stub)
     print(f"{shown_path(path)} is a fresh stub.")
 
@@ -106,8 +115,7 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
         return sub
 
     try:
-        for line in finish_unzipped_update(root):
-            print(line)
+        _protect(root)
         outline = Outline.read(root)
         first = outline.exercises[0]
         command("check", "run the public checks without pytest", first, True)

@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,18 +17,20 @@ from autograder.core import public
 from autograder.core.answer import Answer
 from autograder.core.errors import KitError
 from autograder.core.files import read_text, write_whole
-from autograder.core.notebook import Notebook, code_cells, current_cells
+from autograder.core.notebook import Notebook, code_cells
 from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import Status
 from autograder.core.syntax import top_names
+from autograder.student.cells import answer_in_cells, shell
+from autograder.student.keeping import protect_work
+from autograder.student.places import is_unpacked_notebook
 from autograder.student.selfcheck import SelfCheck
 from autograder.submissions.answers import read_answer
 
 # JSON with `answers`, `out` and `settings`, by which `s2s lab` overrides the notebook's own.
 ENVIRONMENT = "S2S_LAB"
 BORROWED = "borrowed"
-UNPACKED_PREFIX = "s2s-notebook-"
 
 
 class LabBlocked(KitError):
@@ -49,14 +50,16 @@ class Lab:
         answers: Path | None = None,
         out: Path = Path("results"),
     ) -> None:
+        for line in protect_work(root):
+            print(line)
         self.name, self.out = name, out
         self.settings = SimpleNamespace(**settings)
         self.yours = SimpleNamespace()
         self._root, self._outline = root, Outline.read(root)
         self._answers: dict[str, Answer] = {}
         self._reported, self._latest = 0.0, ""
-        if shell := _shell():
-            shell.events.register("post_run_cell", self._end_progress)
+        if running := shell():
+            running.events.register("post_run_cell", self._end_progress)
         if settings.get("quick"):
             print("This is a quick run, only to see that the lab works. Its scores mean nothing.")
         needs = self._outline.labs[name]
@@ -74,13 +77,10 @@ class Lab:
             check = SelfCheck(self._root, exercise, answer=answer)
             if check.result().status == Status.PASSED:
                 break
-            usable += [check] * _can_be_used(check)
+            if _can_be_used(check):
+                usable.append(check)
         else:
-            where = (
-                f"its cell, or {exercise}.py"
-                if _in_cells(self._root)
-                else folder / exercise / f"{exercise}.py"
-            )
+            where = self._graded_place(exercise, folder)
             if not usable:
                 raise LabBlocked(
                     f"Finish {exercise} first: work in {where}. If you cannot, ask your "
@@ -94,34 +94,62 @@ class Lab:
             )
         if Path(check.answer.filename).parent.name == BORROWED:
             print(f"Using the borrowed {exercise}. It earns no points, and is not handed in.")
+        elif self._is_own_assignment(folder) and folder in Path(check.answer.filename).parents:
+            print(
+                f"Using the {exercise}.py in this lab's folder, which is not graded. "
+                f"Copy your answer to {self._graded_place(exercise, folder)}."
+            )
         module, self._answers[exercise] = check.loaded.module, check.answer
         vars(self.yours).update({f: getattr(module, f) for f in top_names(check.checks.signatures)})
+
+    def _is_own_assignment(self, folder: Path) -> bool:
+        """Under nbgrader, a lab has a folder to itself, beside those of the other assignments."""
+        is_notebook = is_unpacked_notebook(folder)
+        return folder == self._root and folder.name != "assignments" and not is_notebook
+
+    def _graded_place(self, exercise: str, folder: Path) -> str:
+        """Where the student must write an answer for it to earn points."""
+        home, file = self._assignment_of(exercise), f"{exercise}/{exercise}.py"
+        if is_unpacked_notebook(self._root):
+            return f"its cell in {home}.ipynb, and upload that notebook beside this one"
+        if not self._is_own_assignment(folder):
+            return str(folder / file)
+        if (folder.parent / home / exercise).is_dir():
+            return f"{home}/{file}"
+        if (folder.parent / home / f"{home}.ipynb").is_file():
+            return f"its cell in {home}/{home}.ipynb"
+        return f"the assignment {home}, which you must fetch beside this one"
+
+    def _assignment_of(self, exercise: str) -> str:
+        return (self._outline.assignment_of or {}).get(exercise, exercise)
 
     def _candidates(self, exercise: str, folder: Path, nearby: bool) -> Iterator[Answer]:
         """Under nbgrader, the answer is in another assignment's folder or notebook, next door."""
         file = f"{exercise}/{exercise}.py"
-        for path in (
-            folder / file,
-            *(
-                sorted(folder.parent.glob(f"*/{file}"))
-                if nearby and not _in_cells(self._root)
-                else ()
-            ),
-        ):
+        paths = [folder / file]
+        if self._is_own_assignment(folder):
+            paths.insert(0, folder.parent / self._assignment_of(exercise) / file)
+        if nearby and not is_unpacked_notebook(self._root):
+            paths += sorted(folder.parent.glob(f"*/{file}"))
+        for path in dict.fromkeys(paths):
             with suppress(KitError):
                 yield read_answer(path, self._outline.given)
         functions = PublicChecks.read(self._root / exercise).signatures
         if not nearby:
             return
-        if found := Notebook(current_cells(cell_history(), functions)).extract(functions):
+        if found := answer_in_cells(self._root, exercise):
             yield Answer("the cells of this notebook", found.source)
         for path in (Path(f"{exercise}.py"), Path(BORROWED, f"{exercise}.py")):
             with suppress(KitError):
                 yield Answer(str(path), read_text(path))
-        next_door = [] if _in_cells(self._root) else sorted(folder.parent.glob("*/*.ipynb"))
+        next_door = (
+            [] if is_unpacked_notebook(self._root) else sorted(folder.parent.glob("*/*.ipynb"))
+        )
         for path in (*sorted(Path().glob("*.ipynb")), *next_door):
             with suppress(KitError):
-                if found := Notebook(code_cells(read_text(path), path.name)).extract(functions):
+                if found := Notebook(code_cells(read_text(path), path.name)).extract(
+                    functions, exercise
+                ):
                     yield Answer(path.name, found.source)
 
     def cached(self, label: str, make: Callable[[], Any], uses: Sequence[str], *inputs: Any) -> Any:
@@ -134,8 +162,8 @@ class Lab:
         answers = [self._answers[exercise] for exercise in uses]
         code = [read_text(path) for path in sorted(given)]
         code += [text for answer in answers for text in (answer.source, *answer.helpers.values())]
-        recipe = recipe_digest(make, self._outline.given)
-        key = repr([[ast.dump(ast.parse(text)) for text in code], inputs, recipe])
+        recipe = recipe_digest([make, inputs], self._outline.given)
+        key = repr([[ast.dump(ast.parse(text)) for text in code], recipe])
         path = self.out / "cache" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.pt"
         if not path.is_file():
             buffer = io.BytesIO()
@@ -179,20 +207,6 @@ def _can_be_used(check: SelfCheck) -> bool:
     ):
         return False
     return all(hasattr(check.loaded.module, name) for name in top_names(check.checks.signatures))
-
-
-def _in_cells(root: Path) -> bool:
-    """A notebook that works alone unpacks the kit among other programs' temporary folders."""
-    return root.name.startswith(UNPACKED_PREFIX)
-
-
-def _shell() -> Any:
-    return "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-
-
-def cell_history() -> list[str]:
-    shell = _shell()
-    return shell.history_manager.input_hist_raw[1:] if shell else []
 
 
 def open_lab(root: Path, name: str, settings: dict[str, Any]) -> Lab:

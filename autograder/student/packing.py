@@ -13,6 +13,7 @@ from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.core.stamps import is_untouched
 from autograder.core.syntax import names_bound, parse, top_names, unwritten
+from autograder.student.places import lab_documents
 from autograder.student.progress import progress_lines
 from autograder.student.selfcheck import SelfCheck
 from autograder.submissions.answers import StudentFiles, read_answer
@@ -43,23 +44,40 @@ def pack(root: Path, names: Sequence[str], out: Path) -> None:
             for helper, source in answer.helpers.items():
                 archive.writestr(f"{name}/{helper.replace('.', '/')}.py", source)
         for lab in _worked_labs(root, names):
-            archive.write(lab, f"labs/{lab.name}")
+            archive.writestr(f"labs/{lab.name}", lab.read_bytes())
             print(f"Packed your lab, {lab.name}, as it was last saved.")
+        for document in _documents(root, names):
+            archive.writestr(f"labs/{document.name}", document.read_bytes())
+            print(f"Packed {document.name}, from your labs folder.")
         count = len(archive.namelist())
     write_whole(out, buffer.getvalue())
     _check_zip(root, names, out)
     print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
 
 
+def _labs_of(outline: Outline, names: Sequence[str]) -> list[str]:
+    homes = outline.assignment_of or dict.fromkeys(outline.exercises, "")
+    return [lab for lab, needs in outline.labs.items() if last_needs(needs, homes) <= {*names}]
+
+
 def _worked_labs(root: Path, names: Sequence[str]) -> list[Path]:
     """The notebooks of the labs that go with these exercises, copies included."""
-    outline, found = Outline.read(root), []
-    homes = outline.assignment_of or dict.fromkeys(outline.exercises, "")
-    for lab, needs in outline.labs.items():
-        if last_needs(needs, homes) <= {*names}:
-            paths = sorted((root / "labs").glob(f"*{lab}*.ipynb"))
-            found += [path for path in paths if not is_untouched(path.read_bytes())]
+    found = []
+    for lab in _labs_of(Outline.read(root), names):
+        paths = sorted((root / "labs").glob(f"*{lab}*.ipynb"))
+        found += [path for path in paths if not is_untouched(path.read_bytes())]
     return list(dict.fromkeys(found))
+
+
+def _documents(root: Path, names: Sequence[str]) -> list[Path]:
+    """All but those that are named after another assignment's lab."""
+    outline, found = Outline.read(root), []
+    own = _labs_of(outline, names)
+    for path in lab_documents(root):
+        named = {lab for lab in outline.labs if lab in path.stem.lower()}
+        if not named or named.intersection(own):
+            found.append(path)
+    return found
 
 
 def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:

@@ -10,16 +10,17 @@ import tempfile
 import tokenize
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from autograder.core import library
 from autograder.core.files import read_text, read_versioned
 from autograder.core.syntax import try_parse
 
 FILENAME = "grader.json"
-VERSION = 1
+VERSION = 2
 _IMPORTERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache", "runpy")
 _OUTSIDE = {
     "subprocess.Popen": "starts a process",
@@ -41,11 +42,14 @@ class GraderFacts:
     python: list[int]
     packages: list[str]
     given: dict[str, str]
+    # Format 1 lacks these two. `names` has each module's names, with spaces between them.
+    standard_library: list[str] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, root: Path) -> "GraderFacts | None":
         path = root / FILENAME
-        return cls(**read_versioned(path, VERSION)) if path.is_file() else None
+        return cls(**read_versioned(path, VERSION, oldest=1)) if path.is_file() else None
 
     def changed_given(self, root: Path) -> Iterator[str]:
         for package in {name.partition("/")[0] for name in self.given}:
@@ -54,6 +58,40 @@ class GraderFacts:
                 if ".ipynb_checkpoints" not in name and self.given.get(name) != text_digest(path):
                     verb = "changed" if name in self.given else "added"
                     yield f"you have {verb} {name}, but the grader uses the given code as it came."
+
+    def importable(self) -> set[str]:
+        return {*(self.standard_library or sys.stdlib_module_names), *self.packages}
+
+    def newer_names(self, source: str) -> Iterator[str]:
+        """Library names that this machine has and the grader has not."""
+        if not (tree := try_parse(source)):
+            return
+        lines: dict[tuple[str, str], int] = {}
+        for owner, name, line in sorted({*library.names_used(tree), *self._methods_used(tree)}):
+            lacks = owner in self.names and f" {name} " not in f" {self.names[owner]} "
+            if lacks and name in (library.names_here(owner) or ()):
+                lines.setdefault((owner, name), line)
+        for (owner, name), line in lines.items():
+            package = owner.partition(".")[0]
+            if package not in library.PACKAGES:
+                package = "Python {}.{}".format(*self.python)
+            yield (
+                f"line {line} uses {owner}.{name}, which the grader's {package} does not have. "
+                "Write it another way."
+            )
+
+    def _methods_used(self, tree: ast.Module) -> Iterator[tuple[str, str, int]]:
+        """Attributes that can only be a tensor's or an array's, as nothing else here has them."""
+        attributes = [n for n in library.outside_annotations(tree) if isinstance(n, ast.Attribute)]
+        known = {getattr(node, "name", "") for node in ast.walk(tree)}
+        known |= {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+        known |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        known |= {name for _, name, _ in library.names_used(tree)}
+        known |= {name for kind in (list, dict, set, str, int, float) for name in dir(kind)}
+        known |= {name for owner in library.TYPES for name in self.names.get(owner, "").split()}
+        for node in attributes:
+            if node.attr not in known:
+                yield from ((owner, node.attr, node.lineno) for owner in library.TYPES)
 
     def newer_syntax(self, source: str) -> Iterator[str]:
         if not try_parse(source):

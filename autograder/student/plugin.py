@@ -11,9 +11,10 @@ from autograder.core.errors import KitError
 from autograder.core.outline import Outline
 from autograder.core.results import ExerciseResult
 from autograder.feedback.text import failure_text
-from autograder.student.progress import pointers, progress_lines, shown_path
+from autograder.student.keeping import protect_work
+from autograder.student.places import shown_path
+from autograder.student.progress import pointers, progress_lines
 from autograder.student.selfcheck import SelfCheck
-from autograder.student.updating import finish_unzipped_update
 
 NOT_STARTED = "not started"
 SAME_PROBLEM = "blocked"
@@ -25,16 +26,13 @@ class SelfCheckPlugin:
     def __init__(self, root: Path) -> None:
         self.root = root
         try:
-            self._news = finish_unzipped_update(root)
+            self._news = protect_work(root)
             self.outline = Outline.read(root)
         except KitError as error:
             raise pytest.UsageError(str(error)) from None
         self._checks: dict[str, SelfCheck] = {}
         self._results: dict[str, ExerciseResult] = {}
         self._told: set[tuple[str, str]] = set()
-
-    def pytest_report_header(self) -> list[str]:
-        return self._news
 
     @pytest.fixture
     def assert_rule_holds(self, request: pytest.FixtureRequest) -> Callable[[str], None]:
@@ -106,6 +104,9 @@ class SelfCheckPlugin:
         if self._results:
             terminalreporter.reportchars = ""  # the table below replaces pytest's short summary
         outcome = yield
+        if self._news:
+            terminalreporter.section("your files")
+            terminalreporter.line("\n".join(self._news))
         if self._results:
             results = {name: (self._checks[name].checks, r) for name, r in self._results.items()}
             for name, result in self._results.items():

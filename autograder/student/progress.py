@@ -9,6 +9,7 @@ from autograder.core.outline import Outline
 from autograder.core.public import PublicChecks
 from autograder.core.results import ExerciseResult, Status
 from autograder.feedback.text import pointer_text
+from autograder.student.places import shown_path
 from autograder.student.selfcheck import SelfCheck
 
 MAX_SEARCHES = 3
@@ -78,10 +79,3 @@ def _next_step(results: Results, order: list[str], folder: str) -> str:
     if len(results) < len(order):
         return f"These checks pass. Next: pytest {folder}"
     return f"All public checks pass. Next: python {folder} pack"
-
-
-def shown_path(folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(folder)).as_posix()
-    except ValueError:  # another drive
-        return str(folder)

@@ -32,6 +32,8 @@ PATIENCE = 1.5
 class SelfCheck(Evaluation):
     """One look at one answer. Make a new one after the file changes."""
 
+    runs_at_home = True
+
     def __init__(
         self, root: Path, exercise: str, echo: bool = False, answer: Answer | None = None
     ) -> None:
@@ -83,9 +85,10 @@ class SelfCheck(Evaluation):
         if others := [h for h in self.answer.helpers if h.split(".")[-1] in self.outline.exercises]:
             found.append(f"it imports {others[0]}, but exercises stand alone. Copy what you need.")
         if self.facts:
-            found += self.facts.newer_syntax(self.answer.source)
-            for name, source in self.answer.helpers.items():
-                found += [f"in {name}, {text}" for text in self.facts.newer_syntax(source)]
+            for newer in (self.facts.newer_syntax, self.facts.newer_names):
+                found += newer(self.answer.source)
+                for name, source in self.answer.helpers.items():
+                    found += [f"in {name}, {text}" for text in newer(source)]
             found += self.facts.changed_given(self.folder.parent)
         return found
 
@@ -142,8 +145,7 @@ class SelfCheck(Evaluation):
         for only in (None, self.checks.signatures):
             self.loaded = LoadedAnswer(self.answer, self.outline.output_characters, self._echo)
             if self.facts:
-                known = [*self.facts.packages, *self.outline.given]
-                self.loaded.importable = sys.stdlib_module_names.union(known)
+                self.loaded.importable = {*self.facts.importable(), *self.outline.given}
             with time_limit(LOAD_FACTOR * seconds):
                 seen = probe.load(self.loaded, only)
             if seen.outcome == Outcome.RETURNED:

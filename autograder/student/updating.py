@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,15 +15,13 @@ from autograder.core.files import decode_text, write_whole
 from autograder.core.public import PublicChecks
 from autograder.core.stamps import is_untouched, stamp_of
 
-# Where the zip that is safe to unzip keeps whatever could land on someone's work.
-INCOMING = "_incoming"
 MAX_MB = 200
 Files = dict[str, bytes]
 
 
 def update(root: Path, source: Path) -> list[str]:
     """Returns what there is to say."""
-    files = {name.replace(f"{INCOMING}/", ""): data for name, data in _read(source).items()}
+    files = _read(source)
     theirs = json.loads(files.get(f"assignments/{outline.FILENAME}", b"{}"))
     ours = outline.Outline.read(root)
     if "assignment_of" not in theirs:
@@ -37,14 +34,6 @@ def update(root: Path, source: Path) -> list[str]:
     if not (root.parent / "pytest.ini").is_file():  # the folder above is not a handout's
         files = {name: data for name, data in files.items() if name.startswith("assignments/")}
     return list(_install(root, files)) or ["You have all of that already."]
-
-
-def finish_unzipped_update(root: Path) -> list[str]:
-    if not (folder := root / INCOMING).is_dir():
-        return []
-    news = list(_install(root, {f"assignments/{name}": data for name, data in _folder(folder)}))
-    shutil.rmtree(folder)
-    return news
 
 
 def _numbers(version: str) -> list[int]:

@@ -44,7 +44,7 @@ class Stuck(Exception):
 
 
 class OutOfCpu(Exception):
-    """The answer is so slow that the search was ended before its count of runs was used up."""
+    """The answer is so slow that the search, or the proof of what it found, was ended early."""
 
 
 class Attempt(Protocol):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.core.errors import KitError
+from autograder.sandbox.budget import RunBudget
 
 # Before this version, Landlock lets any file be truncated, and only seccomp prevents it.
 TRUNCATION_ABI = 3
@@ -22,6 +23,8 @@ class Protection:
     guards: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     forked: bool = True
+    # Set where the whole run must end by a certain time, whatever the answers do.
+    budget: RunBudget | None = None
 
     @property
     def guards_files(self) -> bool:
