@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from autograder.sandbox.budget import RunBudget
 from bench.measure import tree_memory
 from tests.support import CORE, edit, linux_only, reference, run, s2s, write
 
@@ -98,12 +99,12 @@ def test_the_bundle_installs_the_instructors_python(archive):
 def test_an_edit_waits_for_the_due_date_and_the_metadata_is_private(
     archive, tmp_path, metadata, shown_when
 ):
-    slip = reference("length_norm").replace("logp / length", "logp // length")
+    slip = reference("length_norm").replace("logp / length", "1 + logp / length")
     visible = [("job.json", "after_published", "visible")]
     results, _ = submit(archive, tmp_path, {"length_norm.py": slip}, metadata, visible)
     tests = results["tests"]
     assert "Line " in next(t["output"] for t in tests if t["name"] == "length_norm")
-    assert [t["visibility"] for t in tests if "logp / length" in t["output"]] == shown_when
+    assert [t["visibility"] for t in tests if "return logp /" in t["output"]] == shown_when
     assert (tmp_path / "submission_metadata.json").stat().st_mode & 0o077 == 0
 
 
@@ -111,9 +112,14 @@ def test_slow_answers_and_their_repair_end_within_the_budget_of_the_run(archive,
     # Each call is too short to be timed by itself, and the slip sets the search going.
     wait = '    __import__("time").sleep(0.04)\n    return logp // length'
     slow = reference("length_norm").replace("    return logp / length", wait)
-    files = {"length_norm.py": slow, "bleu.py": reference("bleu")}
-    shorter = [("kit/autograder/platforms/gradescope/container.py", "= 510", "= 30")]
+    files = {"length_norm.py": slow}
+    shorter = [("kit/autograder/platforms/gradescope/container.py", "= 510", "= 20")]
     started = time.monotonic()
     results, _ = submit(archive, tmp_path, files, changes=shorter)
     scores = {test["name"]: test["score"] for test in results["tests"]}
-    assert time.monotonic() - started < 45 and scores["length_norm"] < scores["bleu"] == 10
+    assert time.monotonic() - started < 35 and scores["length_norm"] < 7
+
+
+def test_slow_answers_leave_time_for_the_later_ones():
+    budget = RunBudget(end := time.monotonic() + 300, answers=3)
+    assert [round(end - budget.next_deadline()) for _ in range(3)] == [100, 50, 0]

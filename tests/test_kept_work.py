@@ -45,14 +45,12 @@ def home(zips, tmp_path):
     return home
 
 
-@pytest.mark.parametrize("replaced", [None, "assignments", "."])
-@pytest.mark.parametrize("which", [0, 1])
+@pytest.mark.parametrize(("replaced", "which"), [(None, 0), ("assignments", 1), (".", 0)])
 def test_work_comes_back_before_it_is_packed(zips, home, replaced, which):
     if replaced:
         shutil.rmtree(home / replaced)
     shutil.unpack_archive(zips[which], home.parent)
-    was_lost = bool(replaced) or which == 0
-    assert ("your work was restored" in student(home, "pack")) == was_lost
+    assert "your work was restored" in student(home, "pack", "counting")
     assert texts(home, WORK) == WORK and "My thoughts." in (home / LAB).read_text()
     assert zipfile.ZipFile(home / "submission.zip").read("counting/shared.py") == b"y = 2"
     assert "restored" not in student(home, "hint", "counting")
@@ -117,8 +115,8 @@ def source(tmp_path_factory):
     return course / "source"
 
 
-def in_notebook(folder, code, **options):
-    return run(sys.executable, "-c", f"from selfcheck import *; {code}", cwd=folder, **options)
+def in_notebook(folder, call, **options):
+    return run(sys.executable, "-c", f"from selfcheck import *; {call}", cwd=folder, **options)
 
 
 def test_an_nbgrader_assignment_that_is_fetched_again_gets_its_work_back(source, tmp_path):

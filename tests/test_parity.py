@@ -265,7 +265,7 @@ def test_an_inline_notebook_speaks_of_cells_and_is_graded_as_it_was_checked(tmp_
     validate = "import os; os.environ['NBGRADER_EXECUTION'] = 'validate'\n"
     validate += f"validate('{NAME}'); del os.environ['NBGRADER_EXECUTION']"
     right = HELPED.replace("logp: float", "logp: Tensor")
-    wrong = right.replace("return n", "return m")
+    wrong = right.replace("return n\n", "return m\n")
     scratch = "def scale(n): return 0\nmax = 3"
     texts = [wrong, check, example, f'hint("{NAME}", 1)', right, example, check, scratch, validate]
     cells = [*map(code, texts)]

@@ -89,8 +89,7 @@ class Evaluation(ABC):
                 result = replace(result, flags=[flag], unlisted="", puzzling=False)
             elif not self.runs_at_home:
                 tracebacks.append(load_failure.traceback if load_failure else "")
-                # After the repair, so that a typing slip that an edit put right is not listed.
-                if names := missing_names(self.answer, found.last.trials, tracebacks):
+                if names := missing_names(self.answer, trials, tracebacks):
                     result = replace(result, flags=[*result.flags, missing_names_flag(names)])
         if not load_failure:
             return result

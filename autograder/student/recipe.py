@@ -9,7 +9,7 @@ import threading
 import uuid
 import weakref
 from collections import OrderedDict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, ItemsView, Iterator, KeysView, ValuesView
 from contextlib import suppress
 from types import (
     CodeType,
@@ -27,6 +27,8 @@ import torch
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, torch.dtype)
 # They are used while training, and hold nothing that decides its result.
 _STATELESS = (io.IOBase, type(threading.Lock()), type(threading.RLock()))
+# What Python itself keeps in a class.
+_BOOKKEEPING = ("_abc_impl", "__annotate__", "__annotate_func__")
 # Behind `from random import shuffle`. Its state differs in each session until a lab seeds it.
 _SHARED_GENERATOR = getattr(random.shuffle, "__self__", None)
 
@@ -74,7 +76,7 @@ def recipe_digest(make: Any, packages: Collection[str]) -> str:
             return sorted(item, key=repr)
         if isinstance(item, torch.Tensor):
             values = item.detach().cpu().to_dense()
-            values = values.cdouble() if values.is_complex() else values.double()
+            values = values.to(torch.complex128) if values.is_complex() else values.double()
             return [repr(item.shape), item.dtype, values.numpy().tobytes()]
         if isinstance(item, CodeType):
             return [item.co_code, item.co_names, item.co_consts, item.co_exceptiontable]
@@ -90,7 +92,7 @@ def recipe_digest(make: Any, packages: Collection[str]) -> str:
             return [item.__code__, item.__defaults__, item.__kwdefaults__, *held]
         if isinstance(item, type):
             own = {k: v for k, v in vars(item).items() if k[:2] != "__" or callable(v)}
-            return [item.__bases__, {k: v for k, v in own.items() if k != "_abc_impl"}]
+            return [item.__bases__, {k: v for k, v in own.items() if k not in _BOOKKEEPING}]
         if type(item).__module__.startswith("autograder."):  # the lab itself
             return [getattr(item, "settings", None)]
         return [type(item), *_state(item)]
@@ -110,6 +112,8 @@ def _state(item: Any) -> list[Any]:
         return [item.fget, item.fset]
     if isinstance(item, staticmethod | classmethod):
         return [item.__func__]
+    if isinstance(item, KeysView | ValuesView | ItemsView):
+        return list(item)
     if isinstance(item, weakref.ref):
         return [item()]
     try:
