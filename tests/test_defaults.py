@@ -12,7 +12,18 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from tests.nbcourse import keep_screenshot
 from tests.small_course import FILE, NAME, RIGHT, TYPO, answered, blank_lab, set_up, small_course
-from tests.support import PORTABLE, doubts, grade, reference, rows, s2s, stub, write, zip_of
+from tests.support import (
+    PORTABLE,
+    doubts,
+    grade,
+    notebook,
+    reference,
+    rows,
+    s2s,
+    stub,
+    write,
+    zip_of,
+)
 
 COUNTS = "think.counts = true"
 PAST, FUTURE = (f'timezone = "UTC"\ndue = {{ core = "{y}-02-15 23:59" }}' for y in (2021, 2999))
@@ -134,7 +145,8 @@ def test_the_marking_table_changes_no_default(root):
 @pytest.mark.parametrize(("settings", "shown"), [("", False), (FUTURE, False), (PAST, True)])
 def test_the_line_is_always_marked_and_the_edit_waits_for_the_due_date(root, settings, shown):
     write(
-        set_up(root, settings), {"out/extensions.csv": "student,assignment,due\nb,core,2999-03-01 12:00Z"}
+        set_up(root, settings),
+        {"out/extensions.csv": "student,assignment,due\nb,core,2999-03-01 12:00Z"},
     )
     run(root, {f"a/{FILE}": TYPO, f"b/{FILE}": TYPO})
     pages = [(root / f"out/feedback/{student}.html").read_text() for student in "ab"]
@@ -149,6 +161,14 @@ def test_each_answer_is_as_late_as_its_own_attempt(tmp_path):
     files |= {attempt(20, "notes.bin"): "x", attempt(14, FILE).replace("_a_", "_b_"): RIGHT}
     assert run(root, files)["a"]["total"] == 10 + 8
     assert "counting: 2 days late" in (root / "out/feedback/a.html").read_text()
+
+
+def test_two_answers_in_no_known_order_wait_for_a_person_and_cells_are_named(root):
+    files = {f"a/one/{FILE}": RIGHT, f"a/two/{FILE}": TYPO, "b/hw.ipynb": notebook("1", TYPO)}
+    assert [own["status"] for own in run(root, files).values()] == ["pending", "graded"]
+    line = TYPO[: TYPO.index("logq")].count("\n") + 1
+    page = (root / "out/feedback/b.html").read_text()
+    assert f"<h3>Cell 2, line {line}:" in page and f"File &#34;{FILE}" not in page
 
 
 def test_the_marker_sees_every_answer_whole_wherever_it_is(root, page):

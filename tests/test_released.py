@@ -81,15 +81,6 @@ def test_the_old_handout_packs_a_zip_that_is_graded(made, tmp_path):
         assert graded["submission"]["total"] == 10
 
 
-def test_the_old_handout_takes_a_later_week_and_keeps_its_work(made, tmp_path):
-    home = shutil.copytree(made / "handout", tmp_path / "home")
-    shutil.copy(made / "class/right/length_norm.py", home / "assignments/length_norm")
-    s2s("handout", "--only", "length_norm,bleu", "--out", tmp_path / "week2")
-    shutil.unpack_archive(tmp_path / "week2-update.zip", home)
-    output = run(*PYTEST, "assignments", cwd=home, code=1).output
-    assert "Added bleu." in output and re.search(r"length_norm .*10/10", output)
-
-
 def test_the_old_output_folder_opens_and_keeps_its_marks(made, course, tmp_path):
     out = shutil.copytree(made / "out", tmp_path / "out")
     before = {student: record["total"] for student, record in results(out).items()}

@@ -77,7 +77,9 @@ def _exercise_grade(
             flags.append(f"{name}: {earns}, and no cause explains that.")
         flags += [f"{name}: {flag}" for flag in result.flags]
     digest = answer_digest(found.answer) if found.answer else ""
-    return ExerciseGrade(exercise, result, found.path, found.notes, raw, override, stale, digest)
+    return ExerciseGrade(
+        exercise, result, found.path, found.notes, raw, override, stale, digest, cells=found.cells
+    )
 
 
 def _with_lateness(grade: StudentGrade, graded: Graded, policy: Policy) -> StudentGrade:
@@ -126,6 +128,7 @@ def _waiting(grade: StudentGrade, graded: Graded) -> Iterator[str]:
     yield from (q.assignment for q in grade.manual.written if q.points is None)
     for name, own in grade.exercises.items():
         unknown = own.result.status == Status.REFUSED or graded.found[name].undecided
+        unknown |= grade.submission.undecided
         if unknown and not own.override:
             yield own.exercise.assignment
     if PENALTY not in grade.overrides:

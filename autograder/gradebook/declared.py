@@ -42,7 +42,9 @@ def what_counts(
     inherited: Inherited,
     warnings: list[str],
 ) -> Declared:
-    settings, assignments = course.settings, list(by_assignment(exercises))
+    settings, homes = course.settings, course.labs_completed_by(course.select())
+    lab_weeks = [home for lab, home in homes.items() if LAB_PREFIX + lab in only]
+    assignments = list(dict.fromkeys([*by_assignment(exercises), *lab_weeks]))
     teams = [name for name in assignments if name in settings.teams]
     if inherited.teams and "teams" not in settings.model_fields_set:
         teams = assignments

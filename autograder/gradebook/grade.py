@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from autograder.core.cell_lines import in_terms_of_cells
 from autograder.core.results import ExerciseResult, Status
 from autograder.course.exercise import Exercise
 from autograder.gradebook.overrides import PENALTY, TOTAL, Override
@@ -53,6 +54,8 @@ class ExerciseGrade:
     stale: str
     digest: str  # of the answer, if there is one
     lateness: Lateness = field(default_factory=Lateness)
+    # For an answer from a notebook: each line's cell, and its line there.
+    cells: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     @property
     def points(self) -> float | None:
@@ -61,6 +64,17 @@ class ExerciseGrade:
     @property
     def mark(self) -> Mark:
         return mark(self.exercise, self.result)
+
+    def place_of(self, lines: list[int]) -> str:
+        if self.cells and self.cells.keys() >= {*lines}:
+            return "; ".join("Cell {}, line {}".format(*self.cells[line]) for line in lines)
+        return f"{'Lines' if lines[1:] else 'Line'} {', '.join(map(str, lines))}"
+
+    def in_own_terms(self, text: str) -> str:
+        """A student who worked in a notebook has cells, and no such file as a traceback names."""
+        return (
+            in_terms_of_cells(text, f"{self.exercise.name}.py", self.cells) if self.cells else text
+        )
 
     @property
     def shows_edits(self) -> bool:

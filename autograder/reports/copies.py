@@ -96,7 +96,11 @@ class Copies:
                 key, source = "markers", exercise.reference  # no handout has them
             if key:
                 groups.setdefault(key, Match(exercise, source)).students.append(grade)
-        return [m for m in groups.values() if m.ours or len({_team(g) for g in m.students}) > 1]
+        return [
+            m
+            for m in groups.values()
+            if m.ours or len({_team(g, exercise) for g in m.students}) > 1
+        ]
 
     def _columns(self, match: Match) -> list[tuple[str, str]]:
         """Our solution is only named, since the output folder gets passed around."""
@@ -107,10 +111,9 @@ class Copies:
         return columns
 
 
-def _team(grade: StudentGrade) -> object:
-    """Those who handed in together are no copies of one another."""
-    student = grade.submission
-    return student.group or tuple(id(upload.files) for upload in student.uploads.values())
+def _team(grade: StudentGrade, exercise: Exercise) -> str:
+    """The members of a declared team are no copies of one another."""
+    return grade.submission.group_for(exercise.assignment) or grade.submission.id
 
 
 def _flag(match: Match, grade: StudentGrade, ids: list[str]) -> str:

@@ -24,6 +24,7 @@ from autograder.feedback.recognition import explanation
 from autograder.gradebook.grade import StudentGrade
 from autograder.grading.credit import describe
 from autograder.grading.fingerprint import digest
+from autograder.reports.returned import as_returned
 from autograder.reports.summary import ClassSummary, shown
 from autograder.submissions.submission import Submission
 
@@ -55,7 +56,7 @@ class Pages:
         path = self._out / "feedback" / self.filenames[grade.submission.id]
         student = grade.submission
         content = [
-            (own.result, own.file, own.notes, own.stale, own.lateness, own.shows_edits)
+            (own.result, own.file, own.notes, own.stale, own.lateness, own.shows_edits, own.cells)
             for own in grade.exercises.values()
         ]
         policy = [grade.lateness, grade.overrides, grade.manual, grade.status]
@@ -84,7 +85,8 @@ class Pages:
                 if grade.submission.uploads and grade.total is not None:
                     returned = grade.submission.return_as or name
                     if returned not in archive.NameToInfo:  # a team's members share one
-                        archive.write(self._out / "feedback" / name, returned)
+                        page = (self._out / "feedback" / name).read_bytes()
+                        archive.writestr(returned, as_returned(returned, page))
         os.replace(draft, self._out / "feedback.zip")
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from autograder.core.errors import KitError
 from autograder.gradebook.grade import StudentGrade
 from autograder.gradebook.identity import Directory
-from autograder.gradebook.overrides import TOTAL
 from autograder.gradebook.parsing import read_number
 from autograder.gradebook.roster import Person
 from autograder.gradebook.tables import (

@@ -54,6 +54,8 @@ class Found:
     time: datetime | None = None
     # Whether another, different answer is just as likely to be the one that was meant.
     undecided: bool = False
+    # For an answer from a notebook: each line's cell, and its line there.
+    cells: dict[int, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class _Candidate:
     file: File
     source: str
     notes: list[str]
+    cells: dict[int, tuple[int, int]]
     has_work: bool
 
     @property
@@ -100,7 +103,7 @@ class StudentFiles:
         helpers = self.helpers(chosen.file, chosen.source)
         answer = Answer(f"{exercise}.py", chosen.source, helpers)
         time = self._first_handed_in(answer, candidates, exercise) if chosen.file.time else None
-        found = Found(answer, chosen.path, list(chosen.notes), time=time)
+        found = Found(answer, chosen.path, list(chosen.notes), time=time, cells=chosen.cells)
         used = {chosen.source, *helpers.values()}
         if unused := [c.label for c in candidates if c.has_work and c.source not in used]:
             found.notes.insert(0, f"{chosen.label} counted. Not used: {', '.join(unused[:5])}.")
@@ -120,7 +123,7 @@ class StudentFiles:
         found = []
         for file in self._files:
             kind = self._kind(file, exercise, functions)
-            if kind is not None and (read := self._source(kind, file, functions)):
+            if kind is not None and (read := self._source(kind, file, exercise, functions)):
                 found.append(_Candidate(kind, file, *read, _has_work(read[0], functions)))
         return sorted(found, key=lambda candidate: _precedence(candidate, exercise))
 
@@ -177,11 +180,11 @@ class StudentFiles:
         return _Kind.OTHER if defines(self._text(file, quietly=True) or "", functions) else None
 
     def _source(
-        self, kind: _Kind, file: File, functions: Collection[str]
-    ) -> tuple[str, list[str]] | None:
+        self, kind: _Kind, file: File, exercise: str, functions: Collection[str]
+    ) -> tuple[str, list[str], dict[int, tuple[int, int]]] | None:
         if kind != _Kind.NOTEBOOK:
             text = self._text(file)
-            return None if text is None else (text, [])
+            return None if text is None else (text, [], {})
         if id(file) not in self._notebooks:
             self._notebooks[id(file)] = None
             try:
@@ -194,8 +197,8 @@ class StudentFiles:
             except KitError as error:
                 self.refusals.append(str(error))
         notebook = self._notebooks[id(file)]
-        extract = notebook.extract(functions) if notebook else None
-        return (extract.source, extract.notes) if extract else None
+        extract = notebook.extract(functions, exercise) if notebook else None
+        return (extract.source, extract.notes, dict(extract.origins)) if extract else None
 
     def _text(self, file: File, quietly: bool = False) -> str | None:
         if id(file) not in self._texts:

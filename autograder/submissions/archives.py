@@ -44,7 +44,6 @@ _NOT_OWN_WORK = {
     "node_modules",
     ".pytest_cache",
     "_kit",
-    "_incoming",
     "borrowed",
 }
 _DAMAGE = (
