@@ -43,7 +43,7 @@ from autograder.reports.gradefiles import student_record, write_grade_files
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
 from autograder.reports.summary import ClassSummary
-from autograder.submissions.submission import ANY_ASSIGNMENT, Submission
+from autograder.submissions.submission import Submission
 
 if TYPE_CHECKING:
     from autograder.platforms.nbgrader.gradebook import NbgraderBook
@@ -207,13 +207,11 @@ class GradingRun:
 
     def _check_times(self, timed_roster: Path | None) -> None:
         """One time of handing in cannot be set against the due dates of several weeks."""
-        if len(self._policy.due_dates(by_assignment(self._exercises))) < 2:
-            return
-        advice = "but these assignments have different due dates. Grade each with --only."
-        if timed_roster:
-            raise KitError(f"{timed_roster} gives each student one `submitted` time, {advice}")
-        if any(u.time for s in self.students if (u := s.uploads.get(ANY_ASSIGNMENT))):
-            self._warnings.append(f"The download gives each student one time, {advice}")
+        if timed_roster and len(self._policy.due_dates(by_assignment(self._exercises))) > 1:
+            raise KitError(
+                f"{timed_roster} gives each student one `submitted` time, but these assignments "
+                "have different due dates. Grade each with --only."
+            )
 
     def _hold_back_overrides(self, store: Store, earlier: dict[str, Any]) -> None:
         """An override of a total is for the work that it was first applied to."""

@@ -81,6 +81,20 @@ def test_without_landlock_root_uses_another_user_id(folder, shared_python):
     assert attempt(folder, ["uid", "seccomp"], python, env=environment) == ALLOWED
 
 
+def test_without_landlock_grading_is_refused_while_others_can_read_a_secret(folder, shared_python):
+    python, environment = shared_python
+    script = f"""
+import sys, {protection.__name__} as protection
+protection._try_landlock = lambda *abi: False
+protection.available = lambda secrets: protection._probe(secrets)
+print(protection.required(sys.argv[1:], unconfined=False).guards)
+"""
+    command = [python, "-c", script, folder / "solutions"]
+    assert "chmod 700" in run(*command, cwd=folder, env=environment, code=1).output
+    (folder / "solutions").chmod(0o700)
+    assert "uid" in run(*command, cwd=folder, env=environment).output
+
+
 def test_with_no_guard_grading_needs_the_flag(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(KitError, match="--unconfined"):

@@ -129,3 +129,6 @@ def test_only_what_changed_is_graded_again(tmp_path):
         "",
         "grader_error",
     ]
+    # Nor does the result of an earlier answer stand for a new one.
+    write(root / "class" / "a", {"bleu.py": reference("bleu") + "# changed"})
+    assert grade("class", out, *command[4:], cwd=root, code=1)["a"]["total"] is None

@@ -52,6 +52,7 @@ def _engine(options: Namespace, course: Course, exercises: Sequence[Exercise]) -
     if options.scheduler:
         return ClusterEngine(course, options.scheduler, options.unconfined)
     secrets = [course.solutions, options.source, options.out]
+    options.out.mkdir(parents=True, exist_ok=True)  # so that its mode is checked too
     protection = required(secrets, options.unconfined)
     return LocalEngine(course, exercises, protection, secrets, options.jobs or default_jobs())
 

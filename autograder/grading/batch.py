@@ -76,7 +76,8 @@ class ClassGrader:
         stale, count = {}, 0
         for name, result in results.items():
             if result.status == Status.GRADER_ERROR:
-                if earlier := self._store.latest(submission.id, name):
+                digest = keys[name][1] if name in keys else None
+                if earlier := self._store.latest(submission.id, name, digest):
                     stale[name], results[name] = result.problem, earlier
             elif name in keys:
                 if name in needed:

@@ -75,10 +75,15 @@ class Store:
             self._connection.execute("BEGIN")
             self._connection.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
-    def latest(self, student: str, exercise: str) -> ExerciseResult | None:
-        """What this student was last given, whatever the answer and the checks were then."""
+    def latest(self, student: str, exercise: str, answer: str | None) -> ExerciseResult | None:
+        """What this student was last given for this answer, whatever the checks were then.
+
+        `answer` is None if their files cannot be read now.
+        """
         joined = "latest JOIN results USING (checks, answer) WHERE student = ? AND exercise = ?"
-        return self._result(joined, student, exercise)
+        if answer is None:
+            return self._result(joined, student, exercise)
+        return self._result(f"{joined} AND answer = ?", student, exercise, answer)
 
     def set_latest(self, student: str, exercise: str, checks: str, answer: str) -> None:
         self._run(

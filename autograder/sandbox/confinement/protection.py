@@ -23,6 +23,8 @@ class Protection:
     guards: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     forked: bool = True
+    # Whether a gap lets learner code read a secret or destroy a file, in spite of the guards.
+    exposed: bool = False
     # Set where the whole run must end by a certain time, whatever the answers do.
     budget: RunBudget | None = None
 
@@ -60,6 +62,8 @@ def required(secrets: Sequence[Path], unconfined: bool) -> Protection:
             f"{protection.describe()}\nLearner code could read the solutions and change your "
             "files. Grade on Linux 5.13 or later, or accept that with --unconfined."
         )
+    if protection.exposed and not unconfined:
+        raise KitError(f"{protection.describe()}\nNothing was graded. Put that right first.")
     return protection
 
 
@@ -94,7 +98,7 @@ def _stranger_can_read(paths: Collection[str]) -> bool:
 def _probe(secrets: Sequence[str]) -> Protection:
     from autograder.sandbox.confinement.syscalls import build_filter
 
-    guards, gaps = [], []
+    guards, gaps, exposed = [], [], False
     if _works(_try_landlock):
         guards.append("landlock")
     elif os.geteuid() != 0:
@@ -102,9 +106,9 @@ def _probe(secrets: Sequence[str]) -> Protection:
     elif _stranger_can_read([os.__file__, sysconfig.get_path("purelib")]):
         guards.append("uid")
         installed = Path(__file__).parents[2] / "bundled"
-        exposed = [path for path in (*secrets, str(installed)) if _stranger_can_read([path])]
-        if exposed:
-            gaps.append(f"Learner code can still read {', '.join(exposed)}; use chmod 700.")
+        readable = [path for path in (*secrets, str(installed)) if _stranger_can_read([path])]
+        if exposed := bool(readable):
+            gaps.append(f"Learner code can still read {', '.join(readable)}; use chmod 700.")
     else:
         gaps.append("Landlock is missing, and other users cannot read this Python installation.")
     if _works(lambda: build_filter().load()):
@@ -113,7 +117,8 @@ def _probe(secrets: Sequence[str]) -> Protection:
         gaps.append("Without libseccomp, the network and new processes are not fully shut off.")
         if "landlock" in guards and not _works(lambda: _try_landlock(TRUNCATION_ABI)):
             gaps.append("With this kernel's Landlock, learner code can also empty a file of yours.")
-    return Protection(guards, gaps)
+            exposed = True
+    return Protection(guards, gaps, exposed=exposed)
 
 
 if __name__ == "__main__":
