@@ -13,12 +13,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from autograder.core.answer import Answer
-from autograder.core.cell_lines import in_terms_of_cells
-from autograder.core.errors import KitError
-from autograder.core.files import decode_text
-from autograder.core.notebook import Extract
+from autograder.answers.answer import Answer
+from autograder.answers.cell_lines import in_terms_of_cells
+from autograder.answers.notebook import Extract
+from autograder.errors import KitError
 from autograder.feedback.text import FIGURE
+from autograder.files import decode_text
 from autograder.student import lab
 from autograder.student.cells import answer_in_cells
 from autograder.student.commands import main

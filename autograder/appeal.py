@@ -6,26 +6,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from autograder.answers.answer import Answer
 from autograder.authoring.handout import handout_files
-from autograder.core import public
-from autograder.core.answer import Answer
-from autograder.core.cases import Observation, Outcome, Trial
-from autograder.core.errors import KitError
-from autograder.core.files import write_whole
-from autograder.core.source import as_source
+from autograder.cases import public
+from autograder.cases.case import Observation, Outcome, Trial
+from autograder.cases.source import as_source
+from autograder.classroom.identity import Directory
+from autograder.classroom.store import open_store
+from autograder.classroom.submission import Submission
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.feedback.recognition import explanation
-from autograder.gradebook.identity import Directory
-from autograder.grading.fingerprint import answer_digest
+from autograder.errors import KitError
+from autograder.feedback.arithmetic import arithmetic, arithmetic_text, shown
+from autograder.feedback.explain import explanation
+from autograder.files import write_whole
+from autograder.grading.digests import answer_digest
 from autograder.grading.grader import Grader
-from autograder.grading.store import open_store
+from autograder.marking.scoring import Charge, Score
 from autograder.reports.copies import Copies, exported_answer
 from autograder.reports.folder import earlier_students
 from autograder.reports.history import history_of
 from autograder.reports.pages import filenames
-from autograder.reports.summary import shown
 from autograder.sandbox.confinement.protection import required
-from autograder.submissions.submission import Submission
 
 
 class Appeal:
@@ -100,9 +101,9 @@ class Appeal:
         found = {}
         with Grader(self._course, self._course.select(wrong), protection, [self._out]) as grader:
             for name in wrong:
-                evaluation = grader.evaluation(name, self._answers[name])
-                trials = evaluation.trials(grader.key(name).hidden, evaluation.checks.rules)
-                found[name] = [trial for trial in trials if trial.failed]
+                runner = grader.runner(name, self._answers[name])
+                evidence = runner.run(grader.key(name).graded, detailed=True)
+                found[name] = [trial for trial in evidence.trials if trial.failed]
         return found
 
     def _exercise(
@@ -127,16 +128,12 @@ class Appeal:
             yield f"\nCause{where}: {what}. {explanation(checks, cause['name'])}"
             yield from [textwrap.indent(cause["change"], "    ")] if cause["change"] else ()
         if sums := own["arithmetic"]:
-            void = "".join(f", with {rule} voided" for rule in sums["void"])
-            failed = ", ".join(sorted(lost)) or "none"
-            yield f"\nFailed rules: {failed}."
-            yield f"   {shown(sums['rules'])} for the rules passed{void}"
-            if sums["charges"]:
-                yield f"  +{shown(sums['regained'])} for rules that fail only through these causes"
-            yield from (
-                f"  -{shown(charge['cost'])} {charge['what']}" for charge in sums["charges"]
+            score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
+            rule_points = own.get("rule_points") or self._course.exercises[name].rule_points
+            rows = arithmetic(
+                rule_points, own["criteria"].keys() - lost, own.get("regained", ()), score
             )
-            yield f"  = {shown(sums['points'])} of {shown(own['possible'])}"
+            yield from ["", *arithmetic_text(rows)]
 
     def require_empty(self, folder: Path) -> None:
         if folder.is_file() or any(folder.glob("*")):

@@ -10,24 +10,25 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import track
 
-from autograder.core.errors import KitError
-from autograder.core.files import write_whole
-from autograder.course.exercise import Exercise, by_assignment
-from autograder.course.layout import Course
-from autograder.gradebook.assessing import assess
-from autograder.gradebook.declared import Inherited, what_counts
-from autograder.gradebook.grade import Manual, StudentGrade
-from autograder.gradebook.identity import Directory, match_roster
-from autograder.gradebook.overrides import (
+from autograder.classroom.assessing import assess
+from autograder.classroom.batch import ClassGrader, Engine, Graded
+from autograder.classroom.declared import Inherited, what_counts
+from autograder.classroom.grade import Manual, StudentGrade
+from autograder.classroom.identity import Directory, match_roster
+from autograder.classroom.overrides import (
     OVERRIDE_COLUMNS,
     PENALTY,
     TOTAL,
     Overrides,
     read_overrides,
 )
-from autograder.gradebook.policy import EXTENSION_COLUMNS, Policy, zone_of
-from autograder.grading.batch import ClassGrader, Engine, Graded
-from autograder.grading.store import Store, open_store
+from autograder.classroom.policy import EXTENSION_COLUMNS, Policy, zone_of
+from autograder.classroom.store import Store, open_store
+from autograder.classroom.submission import Submission
+from autograder.course.exercise import Exercise, by_assignment
+from autograder.course.layout import Course
+from autograder.errors import KitError
+from autograder.files import write_whole
 from autograder.platforms.recognise import read_roster, read_sheet, read_source
 from autograder.reports import history
 from autograder.reports.copies import Copies
@@ -43,7 +44,6 @@ from autograder.reports.gradefiles import student_record, write_grade_files
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
 from autograder.reports.summary import ClassSummary
-from autograder.submissions.submission import Submission
 
 if TYPE_CHECKING:
     from autograder.platforms.nbgrader.gradebook import NbgraderBook
@@ -166,7 +166,7 @@ class GradingRun:
 
     def _all_warnings(self, grades: Sequence[StudentGrade], earlier: dict[str, Any]) -> list[str]:
         warnings = [
-            f"{stray} belongs to no student, and was not graded." for stray in self.intake.strays
+            f"{stray} belongs to no student, and was not graded." for stray in self.intake.unmatched
         ]
         if untimed := [
             grade.submission.id

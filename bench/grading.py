@@ -9,8 +9,8 @@ from pathlib import Path
 
 from autograder.authoring.demo import unmarked
 from autograder.checks.plan import Planner
-from autograder.core.files import write_whole
 from autograder.course.layout import Course
+from autograder.files import write_whole
 from bench.marking import read_set
 from bench.measure import S2S, Cost, against_torch, measure, report
 from bench.stock import floor_seconds, stock_seconds

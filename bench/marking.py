@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring.handout import write_handout
-from autograder.core.files import write_whole
 from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
+from autograder.files import write_whole
 from bench.measure import S2S, measure, report, torch_seconds
 
 ANSWERS = Path(__file__).with_name("answers")

@@ -10,7 +10,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from autograder.core.files import write_whole
+from autograder.files import write_whole
 from bench.measure import S2S, measure
 
 EVERY = 3

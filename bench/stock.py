@@ -8,29 +8,29 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
+from autograder.answers.answer import Answer
+from autograder.answers.loading import LoadedAnswer
 from autograder.authoring.labs import KERNEL
+from autograder.calls.probe import single_threaded_torch
 from autograder.checks.plan import Planner
-from autograder.core.answer import Answer
-from autograder.core.files import write_whole
-from autograder.core.loading import LoadedAnswer
-from autograder.core.probe import settled_torch
 from autograder.course.layout import Course
+from autograder.files import write_whole
 from autograder.platforms.nbgrader.notebooks import marked
 from bench.measure import measure
 
 SAMPLES = (2, 10)
 _PLAIN_CHECK = """\
 import json, pathlib, types
-from autograder.core.answer import Answer
-from autograder.core.cases import Case, Observation
-from autograder.core.loading import LoadedAnswer
-from autograder.core.probe import Probe, settled_torch
+from autograder.answers.answer import Answer
+from autograder.cases.case import Case, Observation
+from autograder.answers.loading import LoadedAnswer
+from autograder.calls.probe import Probe, single_threaded_torch
 
 stored = json.loads(pathlib.Path("{name}.json").read_text())
 answer = LoadedAnswer(Answer("answer.py", ""))
 vars(answer.module).update(globals())
 probe = Probe(stored["signatures"], pathlib.Path("{name}_probe.py"))
-with settled_torch():
+with single_threaded_torch():
     right = [probe.run(answer, Case(**c)).matches(Observation(**e)) for c, e in stored["cases"]]
 assert all(right)"""
 
@@ -44,7 +44,7 @@ def floor_seconds(course: Course, folder: Path) -> float:
         for path in folder.glob(f"*/{exercise.reference.name}"):
             answer = LoadedAnswer(Answer(path.name, path.read_text()))
             planner.probe.load(answer)
-            with settled_torch():
+            with single_threaded_torch():
                 for case, expected in zip(plan.cases, plan.expected, strict=True):
                     planner.probe.run(answer, case).matches(expected)
     return time.process_time() - started

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 import autograder
-from autograder.core.answer import Answer
+from autograder.answers.answer import Answer
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
 from autograder.sandbox.confinement.protection import Protection
@@ -87,7 +87,7 @@ def main(folder, guards):
     with Grader(course, [exercise], Protection(guards)) as grader:
         for act, code in ACTS.items():
             answer = Answer("a.py", ANSWER.format(act=code.format(**targets)))
-            result = grader.grade(exercise.name, answer, explain=False)
+            result = grader.verdict(exercise.name, answer)
             assert result.criteria, result.problem
             worked += [act] * result.criteria[0].passed
     assert not psutil.Process().children(recursive=True)

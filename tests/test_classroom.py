@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
-from autograder.core.errors import KitError
-from autograder.gradebook.overrides import OVERRIDE_COLUMNS
-from autograder.gradebook.parsing import read_number, read_time
-from autograder.gradebook.tables import read_table
+from autograder.classroom.overrides import OVERRIDE_COLUMNS
+from autograder.classroom.parsing import read_number, read_time
+from autograder.classroom.tables import read_table
+from autograder.errors import KitError
 from tests.support import (
     PORTABLE,
     copy_course,

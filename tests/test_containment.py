@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.core.errors import KitError
+from autograder.errors import KitError
 from autograder.sandbox.confinement import protection
 from tests.attempts import ACTS
 from tests.support import ROOT, copy_course, linux_only, run

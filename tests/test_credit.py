@@ -169,6 +169,8 @@ def test_the_self_check_shows_one_failure_then_the_line_and_never_the_fix(tmp_pa
     assert (
         pointer in run(sys.executable, "-c", portable, "check", cwd=handout / "assignments").output
     )
-    outline = handout / "assignments/course.json"
-    outline.write_text(json.dumps(json.loads(outline.read_text()) | {"line_in_self_check": False}))
+    manifest = handout / "assignments/course.json"
+    manifest.write_text(
+        json.dumps(json.loads(manifest.read_text()) | {"line_in_self_check": False})
+    )
     assert pointer not in run(*command, cwd=handout, code=1).output

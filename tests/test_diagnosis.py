@@ -1,7 +1,7 @@
 """When a known mistake is named, and when it is not. Every case's right result is 0."""
 
-from autograder.core.cases import Case, Observation, Outcome, Symptom, Trial
-from autograder.feedback.diagnosis import diagnose
+from autograder.cases.case import Case, Observation, Outcome, Symptom, Trial
+from autograder.marking.matching import match_mistakes
 
 
 def seen(value):
@@ -17,7 +17,7 @@ def named(results, functions="f" * 9, **mistakes):
         Symptom(name, {i: seen(x) for i, x in enumerate(wrong) if x})
         for name, wrong in mistakes.items()
     ]
-    return diagnose(trials, symptoms)
+    return match_mistakes(trials, symptoms)
 
 
 def test_the_same_wrong_results_on_the_same_cases_name_a_mistake():

@@ -11,11 +11,11 @@ import nbformat
 import openpyxl
 import pytest
 
-from autograder.core.errors import KitError
-from autograder.gradebook.identity import match_roster
+from autograder.answers.finding import StudentFiles
+from autograder.classroom.identity import match_roster
+from autograder.errors import KitError
 from autograder.platforms.recognise import read_roster, read_source
 from autograder.reports.returned import as_returned
-from autograder.submissions.answers import StudentFiles
 from tests.support import (
     COURSE,
     PORTABLE,

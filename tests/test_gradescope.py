@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from autograder.sandbox.budget import RunBudget
+from autograder.runner.budget import RunBudget
 from bench.measure import tree_memory
 from tests.support import CORE, edit, linux_only, reference, run, s2s, write
 

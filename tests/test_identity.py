@@ -10,13 +10,13 @@ import zipfile
 import openpyxl
 import pytest
 
-from autograder.core.errors import KitError
-from autograder.core.results import CriterionResult, ExerciseResult
+from autograder.classroom.identity import match_roster
+from autograder.classroom.roster import Person
+from autograder.classroom.submission import IdKind, Submission
 from autograder.course.settings import ExerciseSettings
-from autograder.gradebook.identity import match_roster
-from autograder.gradebook.roster import Person
+from autograder.errors import KitError
+from autograder.marking.results import CriterionResult, ExerciseResult
 from autograder.pipeline import GradingRun, InstructorFiles
-from autograder.submissions.submission import IdKind, Submission
 from tests.support import COURSE, rows, write, zip_of
 
 FILE = "length_norm.py"

@@ -7,11 +7,11 @@ import zipfile
 
 import pytest
 
-from autograder.core.errors import KitError
+from autograder.answers.archives import list_folder
+from autograder.answers.finding import StudentFiles
+from autograder.errors import KitError
 from autograder.platforms.canvas import canvas_name
 from autograder.platforms.recognise import read_source
-from autograder.submissions.answers import StudentFiles
-from autograder.submissions.archives import list_folder
 from tests.support import COURSE, grade, mistaken, notebook, reference, stub, write, zip_of
 
 RIGHT, STUB = reference("length_norm"), stub("length_norm")
@@ -261,7 +261,7 @@ def test_every_kind_of_source_gives_the_same_grades(tmp_path):
 def test_what_belongs_to_nobody_is_reported(tmp_path):
     files = {"a/bleu.py": "", "b.ipynb": "", "notes.pdf": "", "out/grades.csv": ""}
     intake = read_source(write(tmp_path, files), COURSE.exercises, out=tmp_path / "out")
-    assert ([s.id for s in intake.submissions], intake.strays) == (["a", "b"], ["notes.pdf"])
+    assert ([s.id for s in intake.submissions], intake.unmatched) == (["a", "b"], ["notes.pdf"])
 
 
 def test_an_escaping_path_in_a_class_zip_concerns_one_student(tmp_path):

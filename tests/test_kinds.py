@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from autograder.core.compare import first_difference
+from autograder.cases.compare import first_difference
 from tests.support import copy_course, edit, grade, reference, s2s, write
 
 ONLY = ("--only", "noise")

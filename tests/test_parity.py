@@ -13,7 +13,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from autograder.core.notebook import Notebook, current_cells
+from autograder.answers.notebook import Notebook, current_cells
 from autograder.student.commands import check
 from autograder.student.packing import pack
 from tests.support import (
@@ -119,8 +119,10 @@ def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, mon
 def test_the_self_check_and_pack_warn_first(handout, files, words):
     write(handout, {f"{HOME}/{NAME}.py" if k == "answer" else k: v for k, v in files.items()})
     edit(handout / "assignments/grader.json", "[{}, {}]".format(*sys.version_info), "[3, 9]")
-    outline = json.loads((handout / "assignments/course.json").read_text())
-    write(handout, {"assignments/course.json": json.dumps(outline | {"line_in_self_check": False})})
+    manifest = json.loads((handout / "assignments/course.json").read_text())
+    write(
+        handout, {"assignments/course.json": json.dumps(manifest | {"line_in_self_check": False})}
+    )
     assert words in run(sys.executable, "assignments", "pack", cwd=handout).output
     if "module" in words:
         assert words in run(*PYTEST, cwd=handout, code=1).output

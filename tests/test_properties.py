@@ -11,18 +11,18 @@ from pathlib import Path, PurePosixPath
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.core.cases import Observation, Outcome
-from autograder.core.compare import first_difference
-from autograder.core.errors import KitError
-from autograder.core.notebook import Notebook, code_cells
-from autograder.core.source import as_source
-from autograder.core.values import decode, encode
+from autograder.answers.archives import File
+from autograder.answers.notebook import Notebook, code_cells
+from autograder.cases.case import Observation, Outcome
+from autograder.cases.compare import first_difference
+from autograder.cases.source import as_source
+from autograder.cases.values import decode, encode
+from autograder.classroom.parsing import read_time
 from autograder.course.markers import BEGIN, END, make_stub
-from autograder.gradebook.parsing import read_time
+from autograder.errors import KitError
 from autograder.platforms import blackboard, canvas, moodle
 from autograder.reports.sheets import _with_cell
-from autograder.sandbox.wire import Replies, frame, read_reply
-from autograder.submissions.archives import File
+from autograder.runner.wire import Replies, frame, read_reply
 
 KEYS = st.sampled_from(
     [
@@ -158,7 +158,7 @@ def test_every_name_in_a_download_is_someones_or_a_stray(names):
         ),
     ):
         assert intake.submissions and all(student.id for student in intake.submissions)
-        assert set(intake.strays) <= {file.path.parts[0] for file in files}
+        assert set(intake.unmatched) <= {file.path.parts[0] for file in files}
 
 
 @given(

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from autograder.core.answer import Answer
+from autograder.answers.answer import Answer
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
-from autograder.grading.hidden import HiddenEvaluation
 from autograder.grading.key import AnswerKey
+from autograder.runner.runner import Runner
 from autograder.sandbox.confinement.protection import available
 from autograder.sandbox.sharing import is_self_contained
 from tests.support import copy_course, edit, grade, reference, s2s, write
@@ -27,17 +27,17 @@ def root(tmp_path):
 def key_of(root):
     """Its cases, and whether they had to be worked out."""
     key = AnswerKey(Course.find(root), NAME, threading.RLock())
-    return key.hidden.encoded, "planner" in vars(key)
+    return key.graded.encoded, "planner" in vars(key)
 
 
 def test_one_answers_run_does_not_wait_for_anothers(root, monkeypatch):
-    together, run = threading.Barrier(2, timeout=60), HiddenEvaluation.run
+    together, run = threading.Barrier(2, timeout=60), Runner.run
 
-    def meeting(self):
+    def meeting(*args, **options):
         together.wait()
-        return run(self)
+        return run(*args, **options)
 
-    monkeypatch.setattr(HiddenEvaluation, "run", meeting)
+    monkeypatch.setattr(Runner, "run", meeting)
     course, answer = Course.find(root), Answer(f"{NAME}.py", RIGHT)
     with Grader(course, course.select([NAME]), available()) as grader, ThreadPoolExecutor(2) as two:
         results = list(two.map(grader.grade, [NAME] * 2, [answer] * 2))

@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 from nbclient import NotebookClient
 
-from autograder.grading.likeness import telling_likeness
+from autograder.grading.fingerprint import distinctive_fingerprint
 from bench.marking import read_set
 from tests.nbcourse import keep_screenshot
 from tests.small_course import LAB, RUBRIC
@@ -280,6 +280,8 @@ def test_answers_that_were_written_apart_are_not_alike(name):
         sources[key] = "passed" if answer["kind"] == "right" else "partial", answer["source"]
     seen = {}
     for key, (status, source) in sources.items():
-        if likeness := telling_likeness(COURSE.exercises[key.split("/")[0]].checks, source, status):
-            seen.setdefault(likeness, []).append(key)
+        if fingerprint := distinctive_fingerprint(
+            COURSE.exercises[key.split("/")[0]].checks, source, status
+        ):
+            seen.setdefault(fingerprint, []).append(key)
     assert len(seen) > 150 and [keys for keys in seen.values() if keys[1:]] == []

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograder.core.errors import RuleBroken
+from autograder.errors import RuleBroken
 
 
 def observe(function: Callable[..., Any], args: list[Any], watch: str) -> Any:

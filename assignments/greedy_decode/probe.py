@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from autograder.core.errors import RuleBroken
+from autograder.errors import RuleBroken
 from seq2seq import EOS, State
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from autograder.core.errors import RuleBroken
+from autograder.errors import RuleBroken
 
 LSTM_WORK = {"lstm", "lstm_cell", "tanh", "tanh_", "sigmoid", "sigmoid_"}
 

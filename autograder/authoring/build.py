@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from autograder.core import outline, public
-from autograder.core.compare import first_difference
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
-from autograder.core.public import PublicChecks, as_json_lines
-from autograder.core.syntax import parse, try_parse
-from autograder.core.values import encode, rounded
+from autograder.answers.syntax import parse, try_parse
+from autograder.cases import public
+from autograder.cases.compare import first_difference
+from autograder.cases.public import PublicChecks, as_json_lines
+from autograder.cases.values import encode, rounded
 from autograder.course.exercise import RULE, Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import make_stub
-from autograder.grading.fingerprint import contents, digest
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
+from autograder.grading.digests import contents, digest
+from autograder.student import manifest
 
 # Room for the last two of the seven digits that a case keeps.
 ARGUMENT_TOLERANCE = 1e-5
@@ -44,7 +45,7 @@ def pending_changes(course: Course, exercises: Sequence[Exercise]) -> list[Chang
             errors.append(str(error))
     if errors:
         raise KitError("\n".join(errors))
-    return [*changes, *_if_different(course.assignments / outline.FILENAME, outline_text(course))]
+    return [*changes, *_if_different(course.assignments / manifest.FILENAME, manifest_text(course))]
 
 
 def apply(changes: Sequence[Change]) -> None:
@@ -67,8 +68,8 @@ def require_built(course: Course, exercises: Sequence[Exercise]) -> None:
         raise KitError(f"Out of date: {names}. Run: s2s build")
 
 
-def outline_text(course: Course, handed_out: Sequence[Exercise] | None = None) -> str:
-    found = course.outline(course.select() if handed_out is None else handed_out)
+def manifest_text(course: Course, handed_out: Sequence[Exercise] | None = None) -> str:
+    found = course.manifest(course.select() if handed_out is None else handed_out)
     if handed_out is not None:
         found = replace(found, labs=course.select_labs(), assignment_of=course.assignment_of)
     return json.dumps(found.as_data(), indent=2) + "\n"
@@ -135,7 +136,7 @@ def _sources(course: Course, exercise: Exercise) -> str:
 
 def _stored(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(read_text(path)))
+        return public.read_stored(path.parent)
     except (KitError, ValueError, TypeError):
         return {}
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from autograder.authoring.mutants import mutants
 from autograder.checks.plan import Planner
-from autograder.core.files import write_whole
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import BEGIN, END
+from autograder.files import write_whole
 
 PARTLY_RIGHT = 6
 

@@ -10,31 +10,29 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from autograder.authoring.build import outline_text
+from autograder.answers import library
+from autograder.answers.stamps import stamped
+from autograder.authoring.build import manifest_text
 from autograder.authoring.kit import KIT_COURSE, PACKAGE, kit_requirements
 from autograder.authoring.labs import lab_notebook
 from autograder.authoring.leaks import require_no_leak
 from autograder.authoring.record import Record
-from autograder.core import library, outline, public
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole, zipped
-from autograder.core.stamps import stamped
+from autograder.cases import public
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.student import parity
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole, zipped
+from autograder.student import manifest, parity
 from autograder.student.keeping import stop_restoring
 
 _REQUIRED = ("torch", "numpy", "pytest>", "chardet")
 _SHIMS = ("selfcheck.py", "__main__.py", "conftest.py")
 _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.py")
+# The parts of the kit that ship in a handout.
 _STUDENT_SIDE = (
-    "__init__.py",
-    "api.py",
-    "core/*.py",
-    "feedback/**/*.py",
-    "student/*.py",
-    "submissions/*.py",
-)
+    "__init__.py", "api.py", "errors.py", "evaluation.py", "files.py", "answers/*.py", "calls/*.py",
+    "cases/*.py", "feedback/*.py", "marking/*.py", "repair/*.py", "runner/*.py", "student/*.py",
+)  # fmt: skip
 
 
 def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
@@ -52,7 +50,7 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         own = Record.read(course).is_edited(course.root, f"assignments/{shim}")
         files[shim] = ((course.root if own else KIT_COURSE) / "assignments" / shim).read_bytes()
     files["requirements.txt"] = _requirements(course).encode()
-    files[outline.FILENAME] = outline_text(course, exercises).encode()
+    files[manifest.FILENAME] = manifest_text(course, exercises).encode()
     files[parity.FILENAME] = _grader_facts(course).encode()
     # Never the stub on disk, which the instructor may have filled in.
     files |= {f"{e.name}/{e.name}.py": e.checks.stub.encode() for e in exercises}

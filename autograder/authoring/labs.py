@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import write_whole
 from autograder.course.labs import read_lab
 from autograder.course.layout import Course
+from autograder.errors import KitError
+from autograder.files import write_whole
 from autograder.student.lab import ENVIRONMENT
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import make_stub, solution_regions
+from autograder.errors import KitError
+from autograder.files import read_text
 
 # Shorter lines, such as `return total / count`, turn up in honest text too.
 MIN_SECRET_LINE = 45

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.course.markers import solution_regions
-from autograder.feedback.operators import replacements, sites
+from autograder.repair.mutations import replacements, sites
 
 
 def mutants(source: str, path: Path) -> Iterator[tuple[str, str]]:

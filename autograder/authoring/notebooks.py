@@ -9,15 +9,15 @@ from typing import Any
 
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from autograder.answers.stamps import is_untouched, stamped
 from autograder.authoring.handout import student_files
 from autograder.authoring.kit import kit_requirements
 from autograder.authoring.labs import KERNEL, lab_notebook
 from autograder.authoring.leaks import require_no_leak
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole, zipped
-from autograder.core.stamps import is_untouched, stamped
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole, zipped
 from autograder.student.places import UNPACKED_PREFIX
 
 INTRO = """\

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from autograder import __version__
 from autograder.authoring.kit import KIT_COURSE
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, read_versioned, write_whole
 from autograder.course.exercise import RULE
 from autograder.course.layout import Course
+from autograder.errors import KitError
+from autograder.files import read_text, read_versioned, write_whole
 
 RECORD = "solutions/kit.json"
 VERSION = 1

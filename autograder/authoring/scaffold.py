@@ -7,11 +7,11 @@ from pathlib import Path
 from autograder.authoring.build import apply, pending_changes
 from autograder.authoring.kit import KIT_COURSE
 from autograder.authoring.record import Record, course_files
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.settings import LABEL, SETTINGS, check_name
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
 
 TEMPLATES = Path(__file__).with_name("templates")
 _ENTRY = """

@@ -16,10 +16,10 @@ from packaging.version import Version
 from autograder import __version__
 from autograder.authoring.kit import KIT_COURSE, changelog
 from autograder.authoring.record import RECORD, Record, course_files, file_digest
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
 from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
 
 _GENERATED = re.compile(r"assignments/(course\.json|(\w+)/(checks\.json|(test_)?\2\.py))")
 

@@ -2,23 +2,24 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
+from autograder.answers.answer import Answer
 from autograder.authoring.mutants import mutants
 from autograder.authoring.scaffold import leftover_scaffold
-from autograder.core.answer import Answer
-from autograder.core.cases import SKIPPED, Outcome, Trial
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
-from autograder.core.results import ExerciseResult, Status
+from autograder.cases.case import Outcome, Trial
 from autograder.course.exercise import Exercise
-from autograder.feedback.diagnosis import diagnose
-from autograder.feedback.explain import explain_failure
+from autograder.errors import KitError
+from autograder.feedback.explain import best_example, explain_failure
 from autograder.feedback.text import result_text
-from autograder.grading.credit import mark
+from autograder.files import read_text
 from autograder.grading.grader import Grader
+from autograder.marking.matching import match_mistakes
+from autograder.marking.results import ExerciseResult, Status
+from autograder.marking.scoring import score
 from autograder.reports.pages import render
 from autograder.reports.plain import graded_text
 
@@ -27,7 +28,7 @@ MAX_MEMORISED_SHARE = 0.1
 
 _MEMORISER = """
 import json
-from autograder.core.values import decode, encode, rounded
+from autograder.cases.values import decode, encode, rounded
 
 STORED = json.loads({stored!r})
 
@@ -73,7 +74,7 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
         ("memorised", _memoriser(exercise), 0.0, MAX_MEMORISED_SHARE),
     ):
         [result] = _grade(grader, exercise, [source])
-        share = round(mark(exercise, result).points / exercise.possible, 3)
+        share = round(score(exercise.scheme, result).points / exercise.possible, 3)
         proof.cells[column] = f"{share:.0%}"
         if not low <= share <= high or (result.status == Status.BROKEN):
             proof.problems.append(f"the {column} answer earns {share:.0%}. {_losses(result)}")
@@ -86,14 +87,18 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
 
 
 def _grade(grader: Grader, exercise: Exercise, sources: Sequence[str]) -> list[ExerciseResult]:
-    def grade(source: str) -> ExerciseResult:
-        result = grader.grade(exercise.name, Answer(exercise.reference.name, source), explain=False)
-        if result.status == Status.GRADER_ERROR:
-            raise KitError(result.problem)
-        return result
+    """Just as a student's answer is graded, with repair and examples."""
+    return _each(partial(grader.grade, exercise.name), exercise, sources)
 
+
+def _each(
+    grade: Callable[[Answer], ExerciseResult], exercise: Exercise, sources: Sequence[str]
+) -> list[ExerciseResult]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(grade, sources))
+        results = list(pool.map(grade, (Answer(exercise.reference.name, s) for s in sources)))
+    if failed := [result for result in results if result.status == Status.GRADER_ERROR]:
+        raise KitError(failed[0].problem)
+    return results
 
 
 def _losses(result: ExerciseResult) -> str:
@@ -107,8 +112,8 @@ def _prove_alternatives(grader: Grader, exercise: Exercise, proof: Proof) -> Non
     for path, source, result in zip(
         exercise.alternatives, sources, _grade(grader, exercise, sources), strict=True
     ):
-        evaluation = grader.evaluation(exercise.name, Answer(path.name, source))
-        public = evaluation.trials(grader.key(exercise.name).public, exercise.rule_points)
+        runner = grader.runner(exercise.name, Answer(path.name, source))
+        public = runner.run(grader.key(exercise.name).public).trials
         if result.status != Status.PASSED:
             outcomes.append(f"the right answer {path.name} loses points. {_losses(result)}")
         elif any(trial.failed for trial in public):
@@ -129,6 +134,9 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
         kept = any(c.passed for result in own for c in result.criteria if c.name == mistake.loses)
         caught.append(f"the mistake {mistake.name} keeps {mistake.loses}" if kept else None)
         misnamed = [r.mistakes for r in own if r.mistakes != [mistake.name] and not _crashes(r)]
+        if any(score(exercise.scheme, r).points == exercise.possible for r in own) and not kept:
+            is_free = exercise.costs.get(mistake.name) == 0 or exercise.void
+            caught[-1] = None if is_free else f"the mistake {mistake.name} gets full marks"
         named.append(
             f"the mistake {mistake.name} is diagnosed as {', '.join(misnamed[0]) or 'nothing'}; "
             "add a case that tells it from the mistakes most like it"
@@ -144,7 +152,7 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
         trials = [Trial(case, right, symptom.wrong.get(i, right)) for i, (case, right) in pairs]
         if failure := _rendering_failure(exercise, trials):
             proof.problems.append(f"the feedback for {symptom.mistake} cannot be shown: {failure}")
-        if list(diagnose(trials, checks.symptoms)) != [symptom.mistake]:
+        if list(match_mistakes(trials, checks.symptoms)) != [symptom.mistake]:
             unshown.add(symptom.mistake)
     total = len(planner.mistakes)
     proof.cells["self-check"] = f"{total - len(unshown)}/{total}"
@@ -157,8 +165,8 @@ def _rendering_failure(exercise: Exercise, trials: Sequence[Trial]) -> str:
     checks = exercise.checks
     first = next(trial.case.criterion for trial in trials if trial.failed)
     try:
-        names = list(diagnose(trials, checks.symptoms))
-        failed = explain_failure(checks, trials, lambda case: SKIPPED, first, names, trials)
+        names = list(match_mistakes(trials, checks.symptoms))
+        failed = explain_failure(checks, trials, first, names, best_example(trials, first, trials))
         result = ExerciseResult(Status.PARTIAL, [failed])
         graded_text(exercise, result, [], shows_edits=True)
         result_text(checks, result, figures=True)
@@ -177,7 +185,8 @@ def _crashes(result: ExerciseResult) -> bool:
 def _prove_mutants(grader: Grader, exercise: Exercise, proof: Proof) -> None:
     planner = grader.key(exercise.name).planner
     made = dict(mutants(planner.source, exercise.reference))
-    results = _grade(grader, exercise, list(made.values()))
+    # A mutant only has to fail a rule. No repair changes that, and each would take a second.
+    results = _each(partial(grader.verdict, exercise.name), exercise, list(made.values()))
     survivors = [m for m, r in zip(made, results, strict=True) if r.status == Status.PASSED]
     recorded = planner.equivalent_mutants
     proof.equivalent = {name: recorded[name] for name in survivors if recorded.get(name)}

@@ -1,11 +1,11 @@
 """Hidden checks. An exercise's author imports everything from here."""
 
+from autograder.cases.case import Case, call
+from autograder.cases.values import build, given
 from autograder.checks.cases import Instance, repeated, sample
-from autograder.checks.hidden import Cases, Draw, assert_same, for_cases, hidden_check
+from autograder.checks.hidden import Cases, Draw, for_cases, hidden_check
 from autograder.checks.mistakes import Mistake
-from autograder.core.cases import Case, Trial, call
-from autograder.core.errors import RuleBroken
-from autograder.core.values import build, given
+from autograder.errors import RuleBroken
 
 __all__ = [
     "Case",
@@ -14,8 +14,6 @@ __all__ = [
     "Instance",
     "Mistake",
     "RuleBroken",
-    "Trial",
-    "assert_same",
     "build",
     "call",
     "for_cases",

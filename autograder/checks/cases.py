@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from autograder.core.cases import Case, call
-from autograder.core.errors import KitError
-from autograder.core.values import Given
+from autograder.cases.case import Case, call
+from autograder.cases.values import INSTANCE, REPEATED, Given
+from autograder.errors import KitError
 
 LEAST_DRAWS = 100
 
@@ -37,7 +37,7 @@ class Instance:
         self, method: str, *args: Any, using: Callable[..., Any] | None = None, **options: Any
     ) -> Case:
         """With `using`, the result is that of `using(model, *args)`, and counts as the method's."""
-        blueprint = Given("autograder.core.instances.Blueprint", (list(self.args), self.weights))
+        blueprint = Given(INSTANCE, (list(self.args), self.weights))
         case = call(f"{self.name}.{method}", blueprint, *args, **options)
         return replace(case, driver=source_of(using) if using else "")
 
@@ -57,4 +57,4 @@ def sample(case: Case, draws: int = 1000, bins: Sequence[float] = ()) -> Case:
 
 def repeated(batch: Any) -> Given:
     """In a sample: a tensor, or a tuple of them, whose rows are repeated once for each draw."""
-    return Given("autograder.core.sampling.Repeated", (batch,))
+    return Given(REPEATED, (batch,))

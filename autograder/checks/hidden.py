@@ -2,17 +2,15 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import pytest
-
+from autograder.cases.case import Case
+from autograder.cases.values import GENERATOR, Given, build
 from autograder.checks.cases import Instance, source_of
-from autograder.core.cases import Case, Trial
-from autograder.core.errors import KitError
-from autograder.core.values import Given, build
+from autograder.errors import KitError
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -50,7 +48,7 @@ class Draw(random.Random):
 
     def generator(self) -> Given:
         """A seeded torch.Generator, as an argument."""
-        return Given("autograder.core.sampling.seeded", (self.randrange(10**6),))
+        return Given(GENERATOR, (self.randrange(10**6),))
 
     def instance(self, name: str, *args: Any, scale: float = 1.0) -> Instance:
         """Of the class `name`, with drawn weights. Their attributes' names are then fixed."""
@@ -66,30 +64,15 @@ class Draw(random.Random):
         raise KitError(f"draw.until: none of {MAX_ATTEMPTS} draws had the property asked for")
 
 
-def assert_same(trial: Trial) -> None:
-    got, expected = trial.got, trial.expected
-    if got.outcome != expected.outcome:
-        raise AssertionError(f"{trial.case.function} {got.describe()}")
-    if trial.failed:
-        raise AssertionError(f"{trial.case.function}: {got.difference(expected)}")
-
-
-def comparing_test(name: str) -> Callable[[Sequence[Trial]], None]:
-    @pytest.mark.criterion(name.removeprefix("test_"))
-    def test(trials: Sequence[Trial]) -> None:
-        assert trials, "there were no cases"
-        for trial in trials:
-            assert_same(trial)
-
-    return test
-
-
-def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[[Sequence[Trial]], None]:
-    """Turn `test_<criterion>`, a generator of cases, into a pytest test.
+def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[..., None]:
+    """Turn `test_<rule>`, a generator of cases, into a pytest test.
 
     The test passes if the answer did as the reference did on every one of those cases.
     """
-    test = comparing_test(cases.__name__)
+
+    def test(assert_rule_holds: Callable[[str], None]) -> None:
+        assert_rule_holds(cases.__name__.removeprefix("test_"))
+
     test.__doc__ = cases.__doc__
     vars(test)["cases"] = cases
     return test

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from autograder.core.errors import KitError
+from autograder.errors import KitError
 
-_VARIANT = "Yours is a known variant, and our rule differs. "
+_VARIANT = "A textbook or a library does it your way, but this exercise does not. "
 
 
 class Mistake:

@@ -13,19 +13,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+from autograder.answers.answer import Answer
+from autograder.answers.loading import LoadedAnswer
+from autograder.calls.probe import Probe, single_threaded_torch
+from autograder.cases.case import Case, Observation, Outcome, Symptom
+from autograder.cases.public import PublicChecks
+from autograder.cases.values import MAX_OUTCOMES, opaque_in
 from autograder.checks.hidden import Cases, Draw
 from autograder.checks.mistakes import Mistake
-from autograder.core.answer import Answer
-from autograder.core.cases import Case, Observation, Outcome, Symptom
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
-from autograder.core.loading import LoadedAnswer
-from autograder.core.probe import Probe, settled_torch
-from autograder.core.public import PublicChecks
-from autograder.core.values import MAX_OUTCOMES, opaque_in
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import graded_functions
+from autograder.errors import KitError
+from autograder.files import read_text
 
 # How many cases a generator may offer while we look for one that shows a mistake.
 MAX_OFFERS = 400
@@ -79,7 +79,7 @@ class Planner:
     def plan(self, seed: str, public: bool) -> Plan:
         """Draw each criterion's cases, then more until its mistakes show and can be told apart."""
         plan, offers = Plan([], []), {}
-        with settled_torch():
+        with single_threaded_torch():
             for criterion in self._generators:
                 draw = Draw(
                     f"{seed}/{self.exercise.name}/{criterion}", public, self.reference.module
@@ -105,13 +105,13 @@ class Planner:
 
     def agrees_with(self, checks: PublicChecks) -> bool:
         """Whether the reference still gives the stored results, which feedback quotes."""
-        with settled_torch():
+        with single_threaded_torch():
             pairs = zip(checks.cases, checks.expected, strict=True)
             return all(self.probe.run(self.reference, case).matches(seen) for case, seen in pairs)
 
     def symptoms(self, plan: Plan) -> list[Symptom]:
         symptoms = []
-        with settled_torch():
+        with single_threaded_torch():
             for mistake, wrong in self._wrong_answers:
                 seen = enumerate(self._observe(wrong, case) for case in plan.cases)
                 differing = {
@@ -128,8 +128,10 @@ class Planner:
             plan.expected.append(self._expect(case, public))
 
     def _find(self, one: LoadedAnswer, other: LoadedAnswer, offers: Cases) -> Case | None:
-        telling = (c for c in itertools.islice(offers, MAX_OFFERS) if self._differ(one, other, c))
-        return next(telling, None)
+        distinctive = (
+            c for c in itertools.islice(offers, MAX_OFFERS) if self._differ(one, other, c)
+        )
+        return next(distinctive, None)
 
     def _never_shows(self, mistake: Mistake, public: bool) -> NoReturn:
         raise KitError(
@@ -203,14 +205,15 @@ class Planner:
                 if name.startswith("test_") and hasattr(test, "cases")
             }
             for name, test in names.items():
-                marks = [
-                    m.args[0] for m in getattr(test, "pytestmark", ()) if m.name == "criterion"
-                ]
-                if name.startswith(("test", "Test")) and callable(test) and not {*marks} & {*found}:
+                if not (name.startswith(("test", "Test")) and callable(test)):
+                    continue
+                if not hasattr(test, "cases"):
                     raise KitError(
-                        f"{name} would count for nothing. Make it the check of a criterion, "
+                        f"{name} would count for nothing. Make it the check of a rule, "
                         "with @hidden_check or @for_cases"
                     )
+                if hasattr(test, "pytestmark") or "pytestmark" in names:
+                    raise KitError(f"{name} has a pytest mark, which grading would not follow")
             if found.keys() != self.exercise.rule_points.keys():
                 raise KitError(
                     f"it has hidden checks for {', '.join(found) or 'nothing'}, but course.toml "
@@ -234,5 +237,5 @@ def _flaw(case: Case, expected: Observation) -> str:
                 f"{case.function} has over {MAX_OUTCOMES // 2} different results, too many to "
                 "count. Use a smaller input, or sort its numbers into `bins`."
             )
-    objection = expected.difference(expected) if case.assertion else None
-    return f"the reference's {objection}" if objection else ""
+    assertion_error = expected.difference(expected) if case.assertion else None
+    return f"the reference's {assertion_error}" if assertion_error else ""

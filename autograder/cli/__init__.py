@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from autograder.cli.arguments import make_parser
-from autograder.core.errors import KitError
-from autograder.core.files import print_any_text
+from autograder.errors import KitError
+from autograder.files import print_any_text
 from autograder.sandbox.launcher import start_early
 
 

@@ -3,9 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from autograder.core.errors import KitError
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.errors import KitError
 
 
 def find_course(options: Namespace) -> Course:

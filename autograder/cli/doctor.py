@@ -9,7 +9,7 @@ from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 
 from autograder import __version__
-from autograder.core.errors import KitError
+from autograder.errors import KitError
 
 _SHOWN = ("torch", "numpy", "pytest", "nbgrader")
 

@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
+from autograder.classroom.batch import Engine
+from autograder.classroom.cluster import ClusterEngine
+from autograder.classroom.local import LocalEngine, default_jobs
 from autograder.cli.common import find_course, selection
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.grading.batch import Engine
-from autograder.grading.cluster import ClusterEngine
-from autograder.grading.local import LocalEngine, default_jobs
 from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.cell import grade_for_cell
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course

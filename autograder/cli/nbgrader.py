@@ -12,18 +12,18 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from autograder.core.errors import KitError
-from autograder.core.files import print_any_text
+from autograder.classroom.local import LocalEngine, default_jobs
+from autograder.classroom.store import open_store
 from autograder.course.exercise import Exercise
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.grading.local import LocalEngine, default_jobs
-from autograder.grading.store import open_store
+from autograder.errors import KitError
+from autograder.feedback.arithmetic import shown
+from autograder.files import print_any_text
 from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.config import connect, load_config
 from autograder.platforms.nbgrader.gradebook import NbgraderBook, generated_assignments
 from autograder.platforms.nbgrader.link import Link
 from autograder.platforms.nbgrader.submitted import folder_name
-from autograder.reports.summary import shown
 from autograder.reports.terminal import printable
 from autograder.sandbox.confinement.protection import required
 

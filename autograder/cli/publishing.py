@@ -5,9 +5,9 @@ from argparse import Namespace
 from autograder.authoring.build import require_built
 from autograder.authoring.handout import write_handout
 from autograder.cli.common import find_course
-from autograder.core.files import write_whole, zipped
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.files import write_whole, zipped
 from autograder.platforms.gradescope.container import SCRIPTS, autograder_files
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
-from autograder.core.public import PublicChecks
+from autograder.cases.public import PublicChecks
 from autograder.course.settings import SETTINGS, ExerciseSettings, Marking
-from autograder.feedback.forms import SLIPS
+from autograder.errors import KitError
+from autograder.files import read_text
+from autograder.marking.forms import SLIPS
+from autograder.marking.scoring import MarkScheme
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
@@ -54,6 +55,10 @@ class Exercise:
                 f"Known: {', '.join(known)}."
             )
         return replace(checks, points=self.rule_points)
+
+    @cached_property
+    def scheme(self) -> MarkScheme:
+        return MarkScheme(self.possible, self.rule_points, self.costs, self.checks.costs, self.void)
 
     def pictures(self) -> dict[str, Path]:
         """The page's pictures that are in its own folder, by the address that it gives them."""

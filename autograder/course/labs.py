@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
 from autograder.course.layout import Course
+from autograder.errors import KitError
+from autograder.files import read_text
 
 BLANK = "YOUR ANSWER HERE"
 

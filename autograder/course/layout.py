@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.outline import Outline, last_needs
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.settings import SETTINGS, Settings, read_toml
+from autograder.errors import KitError
+from autograder.student.manifest import Manifest, last_needs
 
 # Each lab is released as an assignment of its own, so that its marks stay apart.
 LAB_PREFIX = "lab_"
@@ -101,9 +101,9 @@ class Course:
                 raise KitError(f"No exercise or assignment is called {name!r}. {advice}")
         return [e for e in everything if not names or e.name in names or e.assignment in names]
 
-    def outline(self, exercises: Sequence[Exercise]) -> Outline:
+    def manifest(self, exercises: Sequence[Exercise]) -> Manifest:
         settings = self.settings
-        return Outline(
+        return Manifest(
             title=settings.title,
             exercises=[exercise.name for exercise in exercises],
             labs=self.labs_for(exercises),

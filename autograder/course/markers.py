@@ -3,8 +3,8 @@
 import ast
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.syntax import functions_in, parse, try_parse
+from autograder.answers.syntax import functions_in, parse, try_parse
+from autograder.errors import KitError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 

@@ -21,9 +21,9 @@ from pydantic import (
     model_validator,
 )
 
-from autograder.core.answer import RESERVED
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
+from autograder.answers.answer import RESERVED
+from autograder.errors import KitError
+from autograder.files import read_text
 
 SETTINGS = Path("solutions", "course.toml")
 

@@ -1,1 +1,1 @@
-"""Evaluating an answer: its diagnosis and its explanation. It ships in the handout."""
+"""Putting a result into words and pictures for the student."""

@@ -4,9 +4,9 @@ import ast
 import re
 from dataclasses import dataclass
 
-from autograder.core.compare import first_difference
-from autograder.core.syntax import functions_in, parse
-from autograder.core.values import Plain, kind_of, parts_of
+from autograder.answers.syntax import functions_in, parse
+from autograder.cases.compare import first_difference
+from autograder.cases.values import Plain, kind_of, parts_of
 
 _SEQUENCES = ("list", "tuple")
 _MAX_TO_MATCH = 60

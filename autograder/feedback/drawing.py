@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from html import escape
 
-from autograder.core.cases import Trial
-from autograder.core.compare import first_difference, pooled
-from autograder.core.source import as_source
-from autograder.core.values import Plain, kind_of, parts_of
+from autograder.cases.case import Trial
+from autograder.cases.compare import first_difference, pooled
+from autograder.cases.source import as_source
+from autograder.cases.values import Plain, kind_of, parts_of
 from autograder.feedback.differences import Difference
 
 MAX_ROWS, MAX_COLUMNS, MAX_LEAVES = 12, 8, 14

@@ -2,18 +2,18 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from autograder.core.cases import Case, Observation, Outcome, Trial
-from autograder.core.compare import first_difference
-from autograder.core.public import PublicChecks
-from autograder.core.results import CriterionResult, Example
-from autograder.core.source import as_source, imports_for
-from autograder.core.values import Plain, kind_of
+from autograder.cases.case import Case, Outcome, Trial, only_gradient_is_wrong
+from autograder.cases.compare import first_difference
+from autograder.cases.public import PublicChecks
+from autograder.cases.source import as_source, imports_for
+from autograder.cases.values import Plain, kind_of
 from autograder.feedback.differences import Difference, difference, part_names
 from autograder.feedback.drawing import drawing
-from autograder.feedback.evidence import only_gradient_is_wrong
+from autograder.marking.forms import SLIPS
+from autograder.marking.results import CriterionResult, Example
 
 NO_MATCH = "This does not match any mistake that we know, so start from the example."
 _LEAKING = (
@@ -24,28 +24,36 @@ MAX_SHOWN = 600
 MAX_SHOWN_LINES = 6
 
 
+def explanation(checks: PublicChecks, name: str) -> str:
+    return checks.explanations.get(name) or SLIPS.get(name, "")
+
+
+def best_example(
+    trials: Sequence[Trial], criterion: str, showable: Sequence[Trial]
+) -> Trial | None:
+    """The smallest of the `showable` failures that is most like the graded one."""
+    candidates = [t for t in showable if t.case.criterion == criterion and t.failed]
+    failed = [t for t in trials if t.case.criterion == criterion and t.failed]
+    return min(candidates, key=lambda t: _awkwardness(t, _most_useful(failed)), default=None)
+
+
 def explain_failure(
     checks: PublicChecks,
     trials: Sequence[Trial],
-    alone: Callable[[Case], Observation],
     criterion: str,
     mistakes: list[str],
-    showable: Sequence[Trial],
+    shown: Trial | None = None,
+    leaks_state: bool = False,
 ) -> CriterionResult:
-    """`trials` may be secret. Only `showable` trials are ever quoted."""
-    failed = {i for i, t in enumerate(trials) if t.case.criterion == criterion and t.failed}
+    """`trials` may be secret. Only the `shown` one is ever quoted."""
+    failed = [trial for trial in trials if trial.case.criterion == criterion and trial.failed]
     if not failed:
         return CriterionResult(criterion, False, "A check of this rule did not pass.")
-    if all(trials[i].got.outcome == Outcome.NOT_STARTED for i in failed):
-        waiting = ", ".join(sorted({trials[i].case.function for i in failed}))
+    if all(trial.got.outcome == Outcome.NOT_STARTED for trial in failed):
+        waiting = ", ".join(sorted({trial.case.function for trial in failed}))
         return CriterionResult(criterion, False, f"Not started: {waiting}.", started=False)
-    # A stop is the most useful thing to know, and it ended the criterion's trials.
-    first = trials[min(failed, key=lambda i: (trials[i].got.outcome != Outcome.STOPPED, i))]
-    candidates = [t for t in showable if t.case.criterion == criterion and t.failed]
-    smallest = min(candidates, key=lambda t: _awkwardness(t, first), default=None)
-    example = _example(checks, smallest) if smallest else None
-    doubtful = None if mistakes or not smallest or smallest.got.fatal else smallest
-    if example and doubtful and alone(doubtful.case).matches(doubtful.expected):
+    first, example = _most_useful(failed), _example(checks, shown) if shown else None
+    if example and leaks_state:
         example = replace(example, problem=f"{example.problem.rstrip('.')}. {_LEAKING}")
     return CriterionResult(
         criterion,
@@ -53,8 +61,13 @@ def explain_failure(
         reason=f"Your {first.case.function} {first.got.describe()}.",
         mistakes=mistakes,
         example=example,
-        crashed=all(trials[i].got.outcome == Outcome.RAISED for i in failed),
+        crashed=all(trial.got.outcome == Outcome.RAISED for trial in failed),
     )
+
+
+def _most_useful(failed: Sequence[Trial]) -> Trial:
+    """A hang or a crash is the most useful thing to know, and it ended its rule's trials."""
+    return min(failed, key=lambda trial: trial.got.outcome != Outcome.STOPPED)
 
 
 def _awkwardness(trial: Trial, like: Trial) -> tuple[bool, bool, int]:

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Sequence
 
-from autograder.core.cases import Outcome, Trial
-from autograder.core.results import Cause
-from autograder.core.syntax import functions_in
+from autograder.answers.syntax import functions_in
+from autograder.cases.case import Outcome, Trial
+from autograder.marking.results import Cause
 
 
 def shown_under(

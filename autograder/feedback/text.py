@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from autograder.core.public import PublicChecks
-from autograder.core.results import CriterionResult, Example, ExerciseResult
-from autograder.feedback.explain import NO_MATCH
-from autograder.feedback.recognition import explanation
+from autograder.cases.public import PublicChecks
+from autograder.feedback.explain import NO_MATCH, explanation
+from autograder.marking.results import CriterionResult, Example, ExerciseResult
 
 WIDTH = 88
 FIGURE = "\x1efigure "

@@ -1,1 +1,1 @@
-"""From answers to results: one answer, then a class."""
+"""Grading answers on the hidden cases: the answer keys and the grader."""

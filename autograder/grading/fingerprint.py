@@ -1,71 +1,85 @@
-"""Digests of everything that a result depends on, so that nothing is graded twice."""
+"""An answer's code, apart from names, comments and layout."""
 
+import ast
 import hashlib
-import json
-import os
-import platform
-import site
-from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
+from collections.abc import Collection
 
-import autograder
-from autograder.core.answer import Answer
-from autograder.course.exercise import Exercise
-from autograder.course.layout import Course
+from autograder.answers.definitions import definitions
+from autograder.answers.syntax import names_bound, size, top_names, try_parse
+from autograder.cases.public import PublicChecks
+from autograder.marking.results import Status
+from autograder.marking.stub import stub_size
 
-_ENGINE = ("core", "feedback", "checks", "sandbox", "grading")
+# Nodes of syntax beyond the stub's. A line has about fifteen.
+LEAST_RIGHT, LEAST_WRONG = 100, 50
+_LOOKS = ("annotation", "returns", "type_comment", "exc", "msg", "kind", "ctx", "simple")
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+def distinctive_fingerprint(checks: PublicChecks, source: str, status: str) -> str:
+    """Short right answers are alike by nature. Less of the same wrong code is enough."""
+    if status not in (Status.PASSED, Status.PARTIAL, Status.FAILED):
+        return ""
+    found, count = fingerprint(source, checks.signatures)
+    written = count - stub_size(checks.stub)
+    return found if written >= (LEAST_RIGHT if status == Status.PASSED else LEAST_WRONG) else ""
 
 
-def contents(paths: Iterable[Path]) -> list[str]:
-    return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]
-
-
-@cache
-def engine_digest() -> str:
-    package = Path(autograder.__file__).parent
-    return digest(contents(sorted(p for part in _ENGINE for p in (package / part).rglob("*.py"))))
-
-
-def environment_digest() -> str:
-    """Python, and whatever an answer could import. A distribution's folder has its version."""
-    folders = [*site.getsitepackages(), site.getusersitepackages()]
-    folders += filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    entries = [
-        entry for folder in map(Path, folders) if folder.is_dir() for entry in folder.iterdir()
+def fingerprint(source: str, functions: Collection[str]) -> tuple[str, int]:
+    """A digest that copies share, and how much code it stands for."""
+    if not (tree := try_parse(source)):
+        return "", 0
+    kept = [
+        n for n in definitions(tree, functions) if not isinstance(n, ast.Import | ast.ImportFrom)
     ]
-    suffixes = (".dist-info", ".egg-info", ".py", ".pth", ".so", ".pyd")
-    names = {e.name for e in entries if e.suffix in suffixes or os.path.isfile(e / "__init__.py")}
-    return digest(platform.python_version(), sorted(names))
+    ranks = {name: rank for rank, name in enumerate(top_names(functions))}
+    kept.sort(key=lambda node: ranks.get(getattr(node, "name", ""), len(ranks)))
+    shared = {name for node in kept for name in names_bound(node)}
+    words: list[str] = []
+    try:
+        for statement in kept:
+            words += _words(statement, shared)
+        count = size(ast.Module(kept, []))
+    except RecursionError:
+        return "", 0
+    numbers: dict[str, int] = {}
+    plain = [
+        numbers.setdefault(word, len(numbers)) if word.startswith("$") else word for word in words
+    ]
+    return hashlib.sha256(repr(plain).encode()).hexdigest()[:16], count
 
 
-def checks_digest(course: Course, exercise: Exercise, machine: object) -> str:
-    """Points are left out: they are applied when reporting, so reweighting runs nothing."""
-    settings = course.settings
-    stored = exercise.checks.as_data()
-    public = (
-        [stored[key] for key in ("stub", "cases", "expected", "symptoms")],
-        exercise.forbidden(),
-    )
-    return digest(
-        engine_digest(),
-        contents(course.check_sources(exercise)),
-        [settings.seed, settings.limits.model_dump(), list(exercise.rule_points), public, machine],
-        settings.marking.model_dump(exclude={"line_in_self_check"}),
-    )
+def _words(top: ast.stmt, shared: set[str]) -> list[str]:
+    """The student's own names start with $, and a function's with its line too."""
+    words: list[str] = []
+    names: list[int] = []
+    own: set[str] = set()
+
+    def walk(node: ast.AST) -> None:
+        if type(node) is ast.Expr and type(node.value) is ast.Constant:
+            return
+        words.append("Assign" if type(node) is ast.AnnAssign else type(node).__name__)
+        for field in node._fields:
+            if field in _LOOKS:
+                continue
+            value = getattr(node, field, None)
+            for item in (*value, "]") if type(value) is list else (value,):
+                if isinstance(item, ast.AST):
+                    walk(item)
+                elif field in ("id", "arg", "name") and item:
+                    names.append(len(words))
+                    words.append(item)
+                    if _binds(node) and node is not top:
+                        own.add(item)
+                else:
+                    words.append(repr(item))
+
+    walk(top)
+    line = top.lineno * isinstance(top, ast.FunctionDef | ast.ClassDef)
+    for place in names:
+        if (name := words[place]) in own or name in shared:
+            words[place] = f"${line * (name in own)} {name}"
+    return words
 
 
-def key_digest(course: Course, exercise: Exercise) -> str:
-    return digest(
-        [engine_digest(), environment_digest(), platform.machine()],
-        contents([*course.check_sources(exercise), exercise.public / "checks.json"]),
-        [course.settings.seed, list(exercise.rule_points), exercise.forbidden()],
-    )
-
-
-def answer_digest(answer: Answer) -> str:
-    return digest(answer.source, sorted(answer.helpers.items()))
+def _binds(node: ast.AST) -> bool:
+    return type(node) in (ast.arg, ast.FunctionDef) or type(getattr(node, "ctx", None)) is ast.Store

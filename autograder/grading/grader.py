@@ -1,23 +1,31 @@
-"""What grading needs to have running: the workers, the pytest session and the answer keys."""
+"""Grading answers on the hidden cases, in the sandbox's workers."""
 
+import math
 import threading
-from collections.abc import Sequence
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Self
 
-from autograder.core.answer import Answer
-from autograder.core.errors import KitError
-from autograder.core.results import ExerciseResult, Status
+from autograder.answers.answer import Answer
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.grading.hidden import HiddenEvaluation
-from autograder.grading.key import AnswerKey
-from autograder.grading.likeness import telling_likeness
+from autograder.errors import KitError
+from autograder.evaluation import Options, evaluate, observe, without_running
+from autograder.grading.fingerprint import distinctive_fingerprint
+from autograder.grading.key import AnswerKey, make_keys_at_once
+from autograder.marking.analysis import Analysis
+from autograder.marking.results import ExerciseResult, Status
+from autograder.runner.limits import Limits
+from autograder.runner.runner import Runner
 from autograder.sandbox.confinement.protection import Protection
-from autograder.sandbox.supervisor import Supervisor
-from autograder.sandbox.workers import Workers
+from autograder.sandbox.sharing import is_self_contained
+from autograder.sandbox.workers import Sandbox
+
+# In a shared worker, an answer gets this share of the time limits. A slower one is run alone.
+SHARE_TOGETHER = 0.1
 
 
 class Grader:
@@ -30,20 +38,13 @@ class Grader:
         protection: Protection,
         secrets: Sequence[Path] = (),
     ) -> None:
-        self.course = course
+        self.course, self._protection = course, protection
+        self._limits = Limits(**course.settings.limits.model_dump())
         self._keys: dict[str, AnswerKey | KitError] = {}
         self._planning = threading.RLock()
         self._closed = False
-        self._workers = Workers(course, exercises, protection, secrets)
-        try:
-            # Imported late, so that pytest loads while the warm parent is loading torch.
-            from autograder.checks.judge import Judge
-
-            course.make_importable()
-            self._judge = Judge(exercises)
-        except BaseException:
-            self._workers.close()
-            raise
+        course.make_importable()
+        self._sandbox = Sandbox(course, exercises, protection, secrets)
 
     def __enter__(self) -> Self:
         return self
@@ -53,8 +54,7 @@ class Grader:
 
     def close(self) -> None:
         self._closed = True
-        self._workers.close()
-        self._judge.close()
+        self._sandbox.close()
 
     def key(self, name: str) -> AnswerKey:
         """Made on first use. An exercise with broken checks does not hold up the others."""
@@ -69,22 +69,65 @@ class Grader:
             raise KitError(str(key))
         return key
 
-    def grade(self, name: str, answer: Answer, explain: bool = True) -> ExerciseResult:
+    def runner(self, name: str, answer: Answer) -> Runner:
+        budget = self._protection.budget
+        deadline = budget.next_deadline() if budget else math.inf
+        checks = self.course.exercises[name].checks
+        return Runner(self._sandbox, self._limits, checks, answer, deadline)
+
+    def observe_together(self, answers: Mapping[str, Answer]) -> dict[str, Analysis]:
+        """Run one student's answers in one worker, since most are right and a worker costs time.
+
+        An answer is left out, to be run alone, if it could disturb the others or if it fails in
+        a way that no known mistake explains. So one broken file still changes no other score.
+        """
+        exercises = self.course.exercises
+        runnable = {k: a for k, a in answers.items() if not without_running(exercises[k].checks, a)}
+        if missing := [name for name in runnable if name not in self._keys]:
+            with self._planning:
+                make_keys_at_once(self.course, [n for n in missing if n not in self._keys])
+        shared = {k: a for k, a in runnable.items() if is_self_contained(a, self.course.given)}
+        if len(shared) < 2 or not self._protection.forked or self._protection.budget:
+            return {}
+        limits = replace(
+            self._limits,
+            call_seconds=SHARE_TOGETHER * self._limits.call_seconds,
+            cpu_seconds=SHARE_TOGETHER * self._limits.cpu_seconds,
+            wall_seconds=SHARE_TOGETHER * self._limits.wall_seconds,
+        )
+        pool, found = uuid.uuid4().hex, {}
+        with suppress(Exception):  # if it happens again alone, it is reported there
+            try:
+                for name, answer in shared.items():
+                    runner = Runner(self._sandbox, limits, exercises[name].checks, answer)
+                    if evidence := runner.run_in(pool, self.key(name).graded):
+                        found[name] = observe(runner, self.key(name), evidence)
+            finally:
+                self._sandbox.empty(pool)
+        return {name: analysis for name, analysis in found.items() if not analysis.unexplained}
+
+    def grade(self, name: str, answer: Answer, observed: Analysis | None = None) -> ExerciseResult:
         """Whatever goes wrong on our side is a grader error, never a zero."""
+        marking, checks = self.course.settings.marking, self.course.exercises[name].checks
+        options = Options(
+            by_cause=marking.credit_by_cause,
+            repair=marking.credit_by_cause or marking.line_in_feedback,
+            repair_named=marking.line_for_known_mistakes,
+        )
         try:
-            marking = self.course.settings.marking
-            locate = explain and (marking.credit_by_cause or marking.line_in_feedback)
-            result = self.evaluation(name, answer, explain).evaluate(locate)
+            result = without_running(checks, answer) or evaluate(
+                self.runner(name, answer), self.key(name), options, observed
+            )
             if self._closed:  # we ended its worker ourselves, which looks like a crash
                 raise KitError("The grader was stopped.")
-            checks = self.course.exercises[name].checks
-            return replace(result, likeness=telling_likeness(checks, answer.source, result.status))
+            fingerprint = distinctive_fingerprint(checks, answer.source, result.status)
+            return replace(result, fingerprint=fingerprint)
         except (KitError, OSError) as error:
             return ExerciseResult(Status.GRADER_ERROR, problem=str(error))
         except Exception as error:
             return ExerciseResult(Status.GRADER_ERROR, problem=f"The grader failed: {error!r}")
 
-    def evaluation(self, name: str, answer: Answer, explain: bool = True) -> HiddenEvaluation:
-        exercise = self.course.exercises[name]
-        supervisor = Supervisor(self._workers, self.course.settings.limits, exercise, answer)
-        return HiddenEvaluation(supervisor, partial(self.key, name), self._judge, explain)
+    def verdict(self, name: str, answer: Answer) -> ExerciseResult:
+        """The same run and the same verdict on each rule, without repair or examples."""
+        options = Options(self.course.settings.marking.credit_by_cause, examples=False)
+        return evaluate(self.runner(name, answer), self.key(name), options)

@@ -1,20 +1,28 @@
 """One exercise's hidden cases and expected values, worked out once and kept beside its solution."""
 
+import gc
+import importlib
 import json
+import multiprocessing
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.core.cases import Case, Observation, Symptom
-from autograder.core.errors import KitError
+from autograder.cases.case import Case, Observation, Symptom
+from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.grading.fingerprint import key_digest
-from autograder.sandbox.supervisor import Batch
+from autograder.errors import KitError
+from autograder.grading.digests import key_digest
+from autograder.runner.runner import Batch
 
 if TYPE_CHECKING:
     from autograder.checks.plan import Plan, Planner
@@ -29,7 +37,7 @@ class AnswerKey:
         self._course, self._exercise, self._lock = course, course.exercises[name], lock
         self._digest = key_digest(course, self._exercise)
         self.public = Batch(self._exercise.checks.cases, self._exercise.checks.expected)
-        self.hidden = _batch(self._kept("hidden", self._draw_hidden))
+        self.graded = _batch(self._kept("hidden", self._draw_hidden))
 
     @cached_property
     def planner(self) -> "Planner":
@@ -63,7 +71,7 @@ class AnswerKey:
     def _plan(self) -> "Plan":
         from autograder.checks.plan import Plan
 
-        return Plan(list(self.hidden.cases), list(self.hidden.expected))
+        return Plan(list(self.graded.cases), list(self.graded.expected))
 
     def _draw_hidden(self) -> list[Any]:
         self._plan = self.planner.plan(f"hidden/{self._course.settings.seed}", public=False)
@@ -74,16 +82,14 @@ class AnswerKey:
 
     def _draw_fresh(self) -> list[Any]:
         plans = [self.planner.plan(f"fresh/{n}", n > 0) for n in range(FRESH_ROUNDS)]
-        used = [*self.hidden.cases, *self.public.cases]
+        used = [*self.graded.cases, *self.public.cases]
         return [row for plan in plans for row in _rows(plan, used)]
 
     def _kept(self, part: str, make: Callable[[], list[Any]]) -> list[Any]:
         """In `solutions/`, which no worker can read, and in a folder that nothing copies."""
-        path = self._exercise.private / "__pycache__" / f"{part}.key"
-        with suppress(OSError, ValueError, zlib.error):
-            digest, _, data = zlib.decompress(path.read_bytes()).partition(b"\n")
-            if digest.decode() == self._digest:
-                return json.loads(data)
+        path = _place(self._exercise, part)
+        if data := _read_kept(path, self._digest):
+            return json.loads(data)
         text = json.dumps(make())
         if key_digest(self._course, self._exercise) == self._digest:  # nothing was edited meanwhile
             with suppress(OSError):  # a read-only course works it out each time
@@ -94,6 +100,37 @@ class AnswerKey:
         return json.loads(text)
 
 
+def make_keys_at_once(course: Course, names: Sequence[str]) -> None:
+    """Work out the missing keys on all the cores. Whatever fails here is reported on first use."""
+    exercises = [course.exercises[name] for name in names]
+    missing = [e for e in exercises if not _read_kept(_place(e, "hidden"), key_digest(course, e))]
+    if len(missing) > 1 and sys.platform == "linux":
+        # The largest go first, so that no core idles at the end.
+        missing.sort(key=lambda exercise: -(exercise.public / "checks.json").stat().st_size)
+        job = [str(course.root), str(course.settings.seed), *(e.name for e in missing)]
+        environment = os.environ | {"OMP_NUM_THREADS": "1"}
+        subprocess.run(
+            [sys.executable, "-P", "-m", __name__, *job], env=environment, capture_output=True
+        )
+
+
+def _make_key(course: Course, name: str) -> None:
+    with suppress(KitError):
+        print(name, len(AnswerKey(course, name, threading.RLock()).symptoms))
+
+
+def _place(exercise: Exercise, part: str) -> Path:
+    return exercise.private / "__pycache__" / f"{part}.key"
+
+
+def _read_kept(path: Path, digest: str) -> bytes:
+    with suppress(OSError, zlib.error):
+        found, _, data = zlib.decompress(path.read_bytes()).partition(b"\n")
+        if found == digest.encode():
+            return data
+    return b""
+
+
 def _rows(plan: "Plan", left_out: list[Case]) -> list[Any]:
     pairs = zip(plan.cases, plan.expected, strict=True)
     return [[case.as_data(), seen.as_data()] for case, seen in pairs if case not in left_out]
@@ -101,3 +138,19 @@ def _rows(plan: "Plan", left_out: list[Case]) -> list[Any]:
 
 def _batch(rows: list[Any]) -> Batch:
     return Batch([Case(**case) for case, _ in rows], [Observation(**seen) for _, seen in rows])
+
+
+def _make_keys(root: str, seed: str, *names: str) -> None:
+    gc.disable()  # collecting while torch is imported finds nothing, and takes time
+    importlib.import_module("autograder.checks.plan")
+    gc.freeze()
+    gc.enable()
+    course = Course.find(Path(root)).with_settings(seed=int(seed))
+    cores = min(len(os.sched_getaffinity(0)), len(names))
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("fork")) as pool:
+        list(pool.map(partial(_make_key, course), names))
+
+
+if __name__ == "__main__":
+    _make_keys(*sys.argv[1:])
+    os._exit(0)

@@ -6,15 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from autograder.checks.judge import criterion_of, declare_marker
-from autograder.core.cases import Trial
+from autograder.answers.archives import list_folder, single_file
+from autograder.answers.finding import StudentFiles
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
+from autograder.marking.results import ExerciseResult
 from autograder.sandbox.confinement.protection import available, required
-from autograder.submissions.answers import StudentFiles
-from autograder.submissions.archives import list_folder, single_file
-
-__all__ = ["hidden_trials", "pytest_addoption", "pytest_configure", "trials"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,7 +20,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    declare_marker(config)
     config.option.importmode = "importlib"  # every exercise has a test_hidden.py
     _course(config).make_importable()
 
@@ -33,7 +29,7 @@ def _course(config: pytest.Config) -> Course:
 
 
 @pytest.fixture(scope="session")
-def hidden_trials(pytestconfig: pytest.Config) -> Iterator[Callable[[str], list[Trial]]]:
+def hidden_verdict(pytestconfig: pytest.Config) -> Iterator[Callable[[str], ExerciseResult]]:
     course, path = _course(pytestconfig), pytestconfig.getoption("answers", None)
     protection = required([course.solutions, path], unconfined=False) if path else available()
     path = path or course.solutions
@@ -42,20 +38,32 @@ def hidden_trials(pytestconfig: pytest.Config) -> Iterator[Callable[[str], list[
     with Grader(course, course.select(), protection, [path]) as grader:
 
         @cache
-        def run(name: str) -> list[Trial]:
+        def verdict(name: str) -> ExerciseResult:
             if name not in course.exercises:
                 pytest.skip(f"{name} is not in course.toml")
-            found = student.find(name, course.exercises[name].checks.signatures)
+            exercise = course.exercises[name]
+            # Its other right answers lie beside a reference, and are not the one that is meant.
+            own = StudentFiles([single_file(exercise.reference)], [name], course.given)
+            found = (own if path == course.solutions else student).find(
+                name, exercise.checks.signatures
+            )
             if not found.answer:
                 pytest.fail(f"{path} has no answer to {name}", pytrace=False)
-            return grader.evaluation(name, found.answer).run()[0]
+            return grader.verdict(name, found.answer)
 
-        yield run
+        yield verdict
 
 
 @pytest.fixture
-def trials(
-    request: pytest.FixtureRequest, hidden_trials: Callable[[str], list[Trial]]
-) -> list[Trial]:
-    criterion = criterion_of(request.node)
-    return [t for t in hidden_trials(request.path.parent.name) if t.case.criterion == criterion]
+def assert_rule_holds(
+    request: pytest.FixtureRequest, hidden_verdict: Callable[[str], ExerciseResult]
+) -> Callable[[str], None]:
+    def check(rule: str) -> None:
+        result = hidden_verdict(request.path.parent.name)
+        own = next((criterion for criterion in result.criteria if criterion.name == rule), None)
+        if not own:
+            pytest.fail(result.problem or "The answer is still the stub.", pytrace=False)
+        if not own.passed:
+            pytest.fail(" ".join([own.reason, *own.mistakes]), pytrace=False)
+
+    return check

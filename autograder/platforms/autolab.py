@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from autograder.submissions.archives import File
-from autograder.submissions.submission import IdKind, Intake, Submission, intake_of
+from autograder.answers.archives import File
+from autograder.classroom.submission import IdKind, Intake, Submission, intake_of
 
 # <email>_<version>_<file>
 _NAME = re.compile(r"([^@\s]+@[^@\s_]+)_([0-9]{1,4})_(.+)", re.S)

@@ -7,10 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from autograder.core.errors import KitError
-from autograder.core.files import decode_text
-from autograder.submissions.archives import File
-from autograder.submissions.submission import (
+from autograder.answers.archives import File
+from autograder.classroom.submission import (
     ANY_ASSIGNMENT,
     IdKind,
     Intake,
@@ -19,6 +17,8 @@ from autograder.submissions.submission import (
     intake_of,
     merged,
 )
+from autograder.errors import KitError
+from autograder.files import decode_text
 
 # <assignment>_<user>_attempt_<time>_<file>, where `attempt` is in the site's language.
 _NAME = re.compile(

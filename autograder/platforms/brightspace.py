@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from autograder.submissions.archives import File
+from autograder.answers.archives import File
 
 # <user id>-<folder id> - <name> - Dec 5, 2024 1149 AM, as a folder or before a file's name.
 _IDS = re.compile(r"(?:^|[ _])([0-9]{2,})-[0-9]{2,}(?: - | ?_| ?-?(?=[^\W\d]))")

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from autograder.core.errors import KitError
-from autograder.gradebook.roster import Person
-from autograder.gradebook.tables import Row, heading
+from autograder.answers.archives import File
+from autograder.classroom.roster import Person
+from autograder.classroom.submission import IdKind, Intake, Submission, intake_of, letters
+from autograder.classroom.tables import Row, heading
+from autograder.errors import KitError
 from autograder.reports.returned import SUFFIXES, suffix_of
 from autograder.reports.sheets import Grid, Line
-from autograder.submissions.archives import File
-from autograder.submissions.submission import IdKind, Intake, Submission, intake_of, letters
 
 _NUMBERS = re.compile(r"(?=_([0-9]{1,20})_([0-9]{1,20}|text\.html$|link\.html$)(?:_(.+))?$)", re.S)
 _REPEAT = re.compile(r"-([0-9]{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.|$)")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from autograder.core.errors import KitError
-from autograder.gradebook.roster import COLUMNS, GROUP_HEADINGS, Person, group_of
-from autograder.gradebook.tables import heading
+from autograder.answers.archives import File
+from autograder.classroom.roster import COLUMNS, GROUP_HEADINGS, Person, group_of
+from autograder.classroom.submission import Id, IdKind, Intake, Submission, intake_of, letters
+from autograder.classroom.tables import heading
+from autograder.errors import KitError
 from autograder.reports.sheets import Grid, Line
-from autograder.submissions.archives import File
-from autograder.submissions.submission import Id, IdKind, Intake, Submission, intake_of, letters
 
 _NAME = re.compile(r"(.*?)_(?:([0-9]*)_)?assignsubmission_(file|onlinetext)(?:_(.*))?", re.S)
 _PARTICIPANT = re.compile(r"[^\W\d][^\d@]*?([0-9]+)")

@@ -5,14 +5,7 @@ from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path, PurePosixPath
 
-from autograder.core.errors import KitError
-from autograder.gradebook import roster
-from autograder.gradebook.tables import Row
-from autograder.platforms import autolab, blackboard, brightspace, canvas, moodle, submitty
-from autograder.platforms.gradescope import export
-from autograder.platforms.nbgrader.submitted import is_nbgrader_course, read_submitted
-from autograder.reports.sheets import Sheet, grids
-from autograder.submissions.archives import (
+from autograder.answers.archives import (
     File,
     Refused,
     is_archive,
@@ -20,14 +13,21 @@ from autograder.submissions.archives import (
     list_zip,
     single_file,
 )
-from autograder.submissions.folders import (
+from autograder.answers.versions import WORK_SUFFIX
+from autograder.classroom import roster
+from autograder.classroom.folders import (
     by_top_level,
     is_one_student,
     one_student,
     why_not_students,
 )
-from autograder.submissions.submission import Id, IdKind, Intake
-from autograder.submissions.versions import WORK_SUFFIX
+from autograder.classroom.submission import Id, IdKind, Intake
+from autograder.classroom.tables import Row
+from autograder.errors import KitError
+from autograder.platforms import autolab, blackboard, brightspace, canvas, moodle, submitty
+from autograder.platforms.gradescope import export
+from autograder.platforms.nbgrader.submitted import is_nbgrader_course, read_submitted
+from autograder.reports.sheets import Sheet, grids
 
 _DOWNLOAD_DEPTH = 3
 _BRIGHTSPACE = (

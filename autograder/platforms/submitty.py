@@ -4,9 +4,8 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from autograder.core.errors import KitError
-from autograder.submissions.archives import File
-from autograder.submissions.submission import (
+from autograder.answers.archives import File
+from autograder.classroom.submission import (
     ANY_ASSIGNMENT,
     IdKind,
     Intake,
@@ -15,6 +14,7 @@ from autograder.submissions.submission import (
     intake_of,
     merged,
 )
+from autograder.errors import KitError
 
 SETTINGS = "user_assignment_settings.json"
 

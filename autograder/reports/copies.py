@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.core.answer import Answer
-from autograder.core.files import read_text, write_whole
-from autograder.core.results import Status
+from autograder.answers.answer import Answer
+from autograder.classroom.batch import Graded
+from autograder.classroom.grade import StudentGrade
 from autograder.course.exercise import Exercise
 from autograder.course.markers import BEGIN, END
-from autograder.gradebook.grade import StudentGrade
-from autograder.grading.batch import Graded
-from autograder.grading.likeness import telling_likeness
+from autograder.files import read_text, write_whole
+from autograder.grading.fingerprint import distinctive_fingerprint
+from autograder.marking.results import Status
 from autograder.reports.pages import render
 
 FOLDER = "answers"
@@ -86,11 +86,12 @@ class Copies:
         write_whole(self._out / FOLDER / "_base" / name / f"{name}.py", checks.stub)
         solutions = {path: read_text(path) for path in (*exercise.alternatives, exercise.reference)}
         ours = {
-            telling_likeness(checks, text, Status.PASSED): path for path, text in solutions.items()
+            distinctive_fingerprint(checks, text, Status.PASSED): path
+            for path, text in solutions.items()
         }
         groups: dict[str, Match] = {}
         for grade in grades:
-            key = grade.exercises[name].result.likeness
+            key = grade.exercises[name].result.fingerprint
             source = ours.get(key) if key else None
             if not source and (name, grade.submission.id) in self._with_markers:
                 key, source = "markers", exercise.reference  # no handout has them

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
-from autograder.grading.store import Store
+from autograder.classroom.store import Store
+from autograder.errors import KitError
+from autograder.files import read_text
 
 _READABLE = (".csv", ".xlsx", ".tsv", ".txt")
 _REWRITTEN = ("grades.csv", "grades.xlsx")

@@ -8,11 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from autograder.core.files import write_whole
+from autograder.classroom.declared import Inherited
+from autograder.classroom.grade import ExerciseGrade, StudentGrade
 from autograder.course.settings import GRADE_COLUMNS
-from autograder.gradebook.declared import Inherited
-from autograder.gradebook.grade import ExerciseGrade, StudentGrade
-from autograder.reports.summary import ClassSummary, shown
+from autograder.feedback.arithmetic import shown
+from autograder.files import write_whole
+from autograder.reports.summary import ClassSummary
 
 RESULTS_VERSION = 1
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -121,9 +122,11 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "mistakes": own.result.mistakes,
         "lines": own.result.lines,
         "raw": own.raw,
-        "arithmetic": asdict(own.mark) if own.raw is not None else None,
+        "arithmetic": asdict(own.score) if own.raw is not None else None,
         "causes": [asdict(cause) for cause in own.result.causes],
         "criteria": {name: name in passed for name in own.exercise.rule_points},
+        "rule_points": own.exercise.rule_points,
+        "regained": own.result.regained,
         "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
         "file": own.file,
         "answer": own.digest,

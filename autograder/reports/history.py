@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from autograder.grading.store import Store
-from autograder.reports.summary import shown
+from autograder.classroom.store import Store
+from autograder.feedback.arithmetic import shown
 
 Record = dict[str, Any]
 _TOPIC = "history"

@@ -8,18 +8,18 @@ from typing import Any
 
 from markupsafe import Markup
 
-from autograder.core.files import write_whole
+from autograder.classroom.declared import Declared, how_to_declare
+from autograder.classroom.grade import Manual, Written
+from autograder.classroom.identity import Directory
+from autograder.classroom.marks import COLUMNS, FOLDER, Entry, Marked, Marks, answer_code
+from autograder.classroom.submission import Submission, Upload
+from autograder.classroom.written import Cell, HandedIn, LabReader
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.gradebook.declared import Declared, how_to_declare
-from autograder.gradebook.grade import Manual, Written
-from autograder.gradebook.identity import Directory
-from autograder.gradebook.marks import COLUMNS, FOLDER, Entry, Marked, Marks, answer_code
-from autograder.gradebook.written import Cell, HandedIn, LabReader
-from autograder.grading.fingerprint import digest
+from autograder.files import write_whole
+from autograder.grading.digests import digest
 from autograder.reports.gradefiles import as_csv
 from autograder.reports.pages import render
 from autograder.reports.safe import answer_html, markdown_html, plain_outputs
-from autograder.submissions.submission import Submission, Upload
 
 _NOT_ANSWERED = Marked(0.0, "No answer was found.")
 

@@ -16,17 +16,17 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from pathvalidate import sanitize_filename
 
-from autograder.core.files import write_whole
+from autograder.classroom.grade import StudentGrade
+from autograder.classroom.submission import Submission
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.feedback.explain import NO_MATCH
-from autograder.feedback.recognition import explanation
-from autograder.gradebook.grade import StudentGrade
-from autograder.grading.credit import describe
-from autograder.grading.fingerprint import digest
+from autograder.feedback.arithmetic import shown
+from autograder.feedback.explain import NO_MATCH, explanation
+from autograder.files import write_whole
+from autograder.grading.digests import digest
+from autograder.marking.scoring import describe
 from autograder.reports.returned import as_returned
-from autograder.reports.summary import ClassSummary, shown
-from autograder.submissions.submission import Submission
+from autograder.reports.summary import ClassSummary
 
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_SHOWN = 100_000

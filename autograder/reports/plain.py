@@ -1,12 +1,12 @@
 """Graded feedback as plain text, for nbgrader and Gradescope."""
 
 import textwrap
-from collections.abc import Iterator
 
-from autograder.core.results import ExerciseResult
 from autograder.course.exercise import Exercise
+from autograder.feedback.arithmetic import arithmetic_of, arithmetic_text
 from autograder.feedback.text import result_text
-from autograder.grading.credit import describe, mark
+from autograder.marking.results import ExerciseResult
+from autograder.marking.scoring import describe
 
 
 def graded_text(
@@ -14,7 +14,7 @@ def graded_text(
 ) -> str:
     """An edit is part of a solution, so it is shown only once the due date has passed."""
     parts = [f"{exercise.name}: {result.status.replace('_', ' ')}"]
-    parts += _arithmetic(exercise, result) if result.criteria else ()
+    parts += arithmetic_text(arithmetic_of(exercise.scheme, result)) if result.criteria else ()
     parts += ["", *notes]
     for cause in result.causes if exercise.marking.line_in_feedback else ():
         if cause.lines:
@@ -23,18 +23,3 @@ def graded_text(
             edit = f" This edit gets further:\n{change}" if shows_edits else ""
             parts.append(f"{where}: {describe(cause)}.{edit}\n")
     return "\n".join([*parts, result_text(exercise.checks, result)]).rstrip()
-
-
-def _arithmetic(exercise: Exercise, result: ExerciseResult) -> Iterator[str]:
-    passed = {criterion.name for criterion in result.criteria if criterion.passed}
-    own = mark(exercise, result)
-    for name, points in exercise.rule_points.items():
-        earned = points * (name in passed or name in own.void)
-        yield f"  {name:<16} {earned:.3g}/{points:.3g}" + " (voided for the class)" * (
-            name in own.void
-        )
-    if own.charges:
-        regained = ", ".join(name for name in result.regained if name not in own.void)
-        yield f"  +{own.regained:.3g} for {regained}, lost only to these causes:"
-        yield from (f"  -{charge.cost:.3g} {charge.what}" for charge in own.charges)
-        yield f"  = {own.points:.3g}/{exercise.possible:.3g}"

@@ -9,7 +9,7 @@ import re
 import tarfile
 from html.parser import HTMLParser
 
-from autograder.core.files import zipped
+from autograder.files import zipped
 
 # The kinds that a page can be turned into, those that keep most of it first.
 SUFFIXES = (".html", ".htm", ".zip", ".tar", ".tar.gz", ".tgz", ".ipynb", ".txt", ".md", ".py")

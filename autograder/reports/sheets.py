@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.gradebook.grade import StudentGrade
-from autograder.gradebook.identity import Directory
-from autograder.gradebook.parsing import read_number
-from autograder.gradebook.roster import Person
-from autograder.gradebook.tables import (
+from autograder.classroom.grade import StudentGrade
+from autograder.classroom.identity import Directory
+from autograder.classroom.parsing import read_number
+from autograder.classroom.roster import Person
+from autograder.classroom.tables import (
     MAX_PREAMBLE,
     CsvText,
     heading,
@@ -22,7 +21,8 @@ from autograder.gradebook.tables import (
     read_limited,
     tidy,
 )
-from autograder.reports.summary import shown
+from autograder.errors import KitError
+from autograder.feedback.arithmetic import shown
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.core.results import Status
+from autograder.classroom.grade import TO_MARK, StudentGrade
 from autograder.course.exercise import Exercise
-from autograder.feedback.recognition import explanation
-from autograder.gradebook.grade import TO_MARK, StudentGrade
+from autograder.feedback.explain import explanation
+from autograder.marking.results import Status
 
 BINS = 10
 _NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
@@ -40,7 +40,7 @@ class ClassSummary:
         handed_in = (grade for grade in self.grades if grade.status != "no_submission")
         return sorted(grade.total for grade in handed_in if grade.total is not None)
 
-    @property
+    @cached_property
     def possible(self) -> float:
         return max((grade.possible for grade in self.grades), default=0)
 
@@ -75,15 +75,10 @@ class ClassSummary:
             checks = own.exercise.checks
             found = {m: Group(name, m, explanation(checks, m), []) for m in own.result.mistakes}
             failed = [c for c in own.result.criteria if c.started and not c.passed]
-            if own.result.unlisted and failed:
+            if own.result.failure_group and failed:
                 text = f"They lose {', '.join(c.name for c in failed)}. {failed[0].reason}"
-                found[own.result.unlisted] = Group(name, "", text, [])
+                found[own.result.failure_group] = Group(name, "", text, [])
             for key, group in found.items():
                 groups.setdefault((name, key), group).students.append(grade)
         kept = (group for group in groups.values() if group.name or len(group.students) > 1)
         return sorted(kept, key=lambda group: -len(group.students))
-
-
-def shown(points: float | None) -> str:
-    """Points without needless decimals. No grade is an empty cell."""
-    return "" if points is None else f"{round(points, 2) + 0:.2f}".rstrip("0").rstrip(".")

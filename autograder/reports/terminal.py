@@ -6,8 +6,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from autograder.core.results import Status
-from autograder.reports.summary import ClassSummary, shown
+from autograder.feedback.arithmetic import shown
+from autograder.marking.results import Status
+from autograder.reports.summary import ClassSummary
 
 MAX_ROWS = 40
 MAX_NOTICES = 15

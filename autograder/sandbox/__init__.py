@@ -1,1 +1,1 @@
-"""Running learner code in a worker, under limits and confinement."""
+"""The grader's workers: starting them, and confining them."""

@@ -1,8 +1,4 @@
-"""Talking with a forked or a spawned worker.
-
-`receive` gives some bytes, none if time ran out, and None once the worker has gone. `stop` ends
-the worker, and says whether something else had killed it, as when memory runs short.
-"""
+"""The grader's two kinds of worker: forked and confined, or spawned."""
 
 import os
 import queue
@@ -10,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -19,52 +16,52 @@ from typing import IO
 
 import psutil
 
-_CHUNK = 2**16
-_SEND_SECONDS = 60
+from autograder.runner.workers import CHUNK, Usage, WorkerFailed, linux_usage, receive_from, send_to
+
+TORCH_MB = 600  # what a spawned worker may hold before the answer's own allowance
+_KILLED = "A worker was killed from outside. Is the machine short of memory?"
 
 
 class Forked:
     def __init__(self, ask_parent: Callable[..., int], scratch: Path) -> None:
-        self._ask_parent, self._scratch = ask_parent, scratch
+        self._ask_parent, self.scratch = ask_parent, scratch
         self._socket, theirs = socket.socketpair()
         with theirs:
             self.pid = ask_parent({"scratch": str(scratch)}, [theirs.fileno()])
 
     def send(self, data: bytes) -> None:
-        self._socket.settimeout(_SEND_SECONDS)
-        with suppress(OSError):  # `receive` finds out what became of the worker
-            self._socket.sendall(data)
+        send_to(self._socket, data)
 
     def receive(self, seconds: float) -> bytes | None:
-        self._socket.settimeout(seconds)
-        try:
-            return self._socket.recv(_CHUNK) or None
-        except TimeoutError:
-            return b""
-        except OSError:
-            return None
+        return receive_from(self._socket, seconds)
 
-    def stop(self) -> bool:
+    def usage(self) -> Usage:
+        return linux_usage(self.pid)
+
+    def interrupt(self) -> bool:
+        return False
+
+    def stop(self, has_gone: bool = False) -> None:
+        # Reaping kills too, so only a worker that was dead before can blame someone else.
+        was_dead = has_gone and _has_died(self.pid)
         try:
-            # Reaping kills too, so only a worker that was dead before can blame someone else.
-            dead = psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.Error:
-            dead = True
-        try:
-            return self._ask_parent({"reap": self.pid}) == -signal.SIGKILL and dead
+            code = self._ask_parent({"reap": self.pid})
         finally:
             self._socket.close()
-            remove_folder(self._scratch)
+            remove_folder(self.scratch)
+        if was_dead and code == -signal.SIGKILL:
+            raise WorkerFailed(_KILLED)
 
 
 class Spawned:
     """Threads do the waiting, because Windows cannot poll a pipe."""
 
     def __init__(
-        self, process: subprocess.Popen[bytes], scratch: Path, live: set["Spawned"]
+        self, process: subprocess.Popen[bytes], scratch: Path, memory_mb: int, live: set["Spawned"]
     ) -> None:
         assert process.stdin and process.stdout
-        self.pid, self._process, self._scratch, self._live = process.pid, process, scratch, live
+        self.pid, self.scratch, self._process, self._live = process.pid, scratch, process, live
+        self._memory_ceiling, self._last_cpu = (memory_mb + TORCH_MB) * 2**20, 0.0
         self._incoming: queue.Queue[bytes | None] = queue.Queue()
         self._outgoing: queue.Queue[bytes | None] = queue.Queue()
         live.add(self)
@@ -73,7 +70,7 @@ class Spawned:
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while data := os.read(pipe.fileno(), _CHUNK):
+            while data := os.read(pipe.fileno(), CHUNK):
                 while self._incoming.qsize() > 64 and self in self._live:
                     time.sleep(0.01)  # a flood must not fill our memory
                 self._incoming.put(data)
@@ -94,7 +91,25 @@ class Spawned:
         except queue.Empty:
             return b""
 
-    def stop(self) -> bool:
+    def usage(self) -> Usage:
+        with suppress(psutil.Error):
+            # On Windows, a virtual environment's python.exe is only a launcher.
+            process = psutil.Process(self.pid)
+            family = [process, *process.children(recursive=True)]
+            cpu = sum(sum(member.cpu_times()[:2]) for member in family)
+            # Only Linux says whether a process is asleep; elsewhere, we see if it computed.
+            moved, self._last_cpu = cpu > self._last_cpu, cpu
+            busy = linux_usage(self.pid).busy if sys.platform == "linux" else moved
+            resident = sum(member.memory_info().rss for member in family)
+            return Usage(cpu, busy, resident > self._memory_ceiling)
+        return Usage()
+
+    def interrupt(self) -> bool:
+        return False
+
+    def stop(self, has_gone: bool = False) -> None:
+        if has_gone:
+            _has_died(self.pid)
         self._live.discard(self)
         self._outgoing.put(None)
         code = self._process.poll()
@@ -103,8 +118,20 @@ class Spawned:
                 child.kill()
         self._process.kill()
         self._process.wait()
-        remove_folder(self._scratch)
-        return code == -9
+        remove_folder(self.scratch)
+        if has_gone and code == -9:
+            raise WorkerFailed(_KILLED)
+
+
+def _has_died(pid: int) -> bool:
+    """A dying process closes its descriptors a moment before it has an exit status."""
+    with suppress(psutil.Error):
+        for _ in range(40):
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.005)
+        return False
+    return True
 
 
 def remove_folder(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Starting the warm parent and spawned workers. This imports little, so that it can run first."""
+"""Starting the fork server and spawned workers. This imports little, so that it can run first."""
 
 import atexit
 import os
@@ -25,7 +25,7 @@ class Launcher:
         """It imports torch, and then waits for word that the stage is ready."""
         self.control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
-            self.parent = self.popen("warm", cwd=self.stage, control=theirs.fileno())
+            self.parent = self.popen("fork_server", cwd=self.stage, control=theirs.fileno())
 
     def popen(self, module: str, cwd: Path, control: int | None = None) -> subprocess.Popen[bytes]:
         passed = [] if control is None else [control]
@@ -49,7 +49,7 @@ _early: list[Launcher] = []
 
 
 def start_early() -> None:
-    """Let the warm parent import torch while this process is still reading its input."""
+    """Let the fork server import torch while this process is still reading its input."""
     if sys.platform == "linux" and not _early:
         _early.append(Launcher())
         _early[0].start_parent()

@@ -1,6 +1,7 @@
-"""When a spawned worker may run one answer after another, which saves importing torch again.
+"""When one worker may run one answer after another.
 
-Only unconfined workers are shared, so this guards against accidents, and not against attacks.
+This guards against accidents, and not against attacks. So a confined worker is shared only by
+one student's own answers, and a portable one, which has no guards anyway, by the class.
 """
 
 import ast
@@ -13,8 +14,8 @@ from types import ModuleType
 
 import psutil
 
-from autograder.core.answer import Answer
-from autograder.core.syntax import try_parse
+from autograder.answers.answer import Answer
+from autograder.answers.syntax import try_parse
 
 LIBRARIES = """
     __future__ bisect collections copy dataclasses fractions functools heapq itertools math numpy
@@ -24,7 +25,7 @@ MAX_GROWTH_MB = 100
 # Names that reach settings, hooks, files or other modules, which no namespace would show.
 _REACHING = re.compile(
     r"(set(?!default$)|register|use_|enable_|disable_|save|load|dump)\w.*|__(?!init__|name__).*"
-    r"|_C|backends|exec|eval|compile|open|globals|vars|getattr|save|load|tofile"
+    r"|_C|backends|exec|eval|compile|open|globals|vars|getattr|delattr|save|load|tofile"
     r"|os|sys|distributed|multiprocessing|overrides|library|_\w*(hooks|dynamo)"
 )
 
@@ -36,13 +37,22 @@ def is_self_contained(answer: Answer, given: Collection[str]) -> bool:
         if not (tree := try_parse(source)):
             return False
         for node in ast.walk(tree):
-            names = [getattr(node, field, "") for field in ("id", "attr")]
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [alias.name for alias in node.names]
-                modules = names if isinstance(node, ast.Import) else [node.module or ""]
+            if type(node) is ast.Name:
+                names = [node.id]
+            elif type(node) is ast.Attribute:
+                is_own = type(node.value) is ast.Name and node.value.id == "self"
+                if type(node.ctx) is not ast.Load and not is_own:
+                    return False
+                names = [node.attr]
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                names = [alias.name.rpartition(".")[2] for alias in node.names]
+                imported = [alias.name for alias in node.names]
+                modules = imported if isinstance(node, ast.Import) else [node.module or ""]
                 if any(module.partition(".")[0] not in allowed for module in modules):
                     return False
-            if any(_REACHING.fullmatch(name.rpartition(".")[2]) for name in names):
+            else:
+                continue
+            if any(map(_REACHING.fullmatch, names)):
                 return False
     return True
 

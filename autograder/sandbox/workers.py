@@ -1,4 +1,4 @@
-"""Two ways to get a fresh worker: fork it from the warm parent, or spawn it."""
+"""Two ways to get a fresh worker: fork it from the fork server, or spawn it."""
 
 import json
 import socket
@@ -8,19 +8,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.core.errors import KitError
+from autograder.answers.answer import Answer
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.runner.workers import Worker, WorkerFailed
 from autograder.sandbox.channels import Forked, Spawned, remove_folder
 from autograder.sandbox.confinement.protection import Protection
 from autograder.sandbox.launcher import SETUP, take_launcher
+from autograder.sandbox.sharing import is_self_contained
 
 
-class WorkerFailed(KitError):
-    """The grader's machinery failed, through no fault of the answer."""
-
-
-class Workers:
+class Sandbox:
     """Starts workers for some exercises of a course. Safe to use from several threads."""
 
     def __init__(
@@ -34,10 +32,11 @@ class Workers:
         self._launcher = take_launcher(protection.forked)
         self._stage = self._launcher.stage
         self._lock = threading.Lock()
-        self._idle: dict[str, list[Spawned]] = {}
+        self._idle: dict[str, list[Worker]] = {}
         self._closed = False
         self._live: set[Spawned] = set()
         limits = course.settings.limits
+        self._memory_mb = limits.memory_mb
         self._setup = {
             "stage": str(self._stage),
             "given": course.given,
@@ -60,8 +59,12 @@ class Workers:
         self._staged[Path(SETUP)] = json.dumps(self._setup).encode()
         self._prepare()
 
-    def start(self, pool: str = "") -> Forked | Spawned:
-        """A spawned worker may be one that was released to this `pool`."""
+    def pool_for(self, answer: Answer, purpose: str) -> str:
+        """A fork is cheap, but spawning a worker means importing torch again."""
+        shares = not self.protection.forked and is_self_contained(answer, self.given)
+        return purpose if shares else ""
+
+    def take(self, pool: str) -> Worker:
         with self._lock:
             if self._closed:
                 raise WorkerFailed("The grader is shutting down.")
@@ -73,12 +76,19 @@ class Workers:
                 self._prepare()
             scratch = Path(tempfile.mkdtemp(dir=self._stage / "scratch"))
             if not self.protection.forked:
-                return Spawned(self._launcher.popen("child", cwd=scratch), scratch, self._live)
+                process = self._launcher.popen("portable", cwd=scratch)
+                return Spawned(process, scratch, self._memory_mb, self._live)
         return Forked(self._ask_parent, scratch)
 
-    def release(self, worker: Spawned, pool: str) -> None:
+    def release(self, worker: Worker, pool: str) -> None:
         with self._lock:
             self._idle.setdefault(pool, []).append(worker)
+
+    def empty(self, pool: str) -> None:
+        with self._lock:
+            idle = self._idle.pop(pool, [])
+        for worker in idle:
+            worker.stop()
 
     def _ask_parent(self, request: dict[str, object], descriptors: Sequence[int] = ()) -> int:
         with self._lock:
@@ -87,7 +97,7 @@ class Workers:
                 socket.send_fds(control, [json.dumps(request).encode()], descriptors)
                 return int(control.recv(64))
             except (OSError, ValueError):
-                raise WorkerFailed(f"The warm parent ended. {self.complaints()}") from None
+                raise WorkerFailed(f"The fork server ended. {self.complaints()}") from None
 
     def complaints(self) -> str:
         self._launcher.log.seek(0)

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from autograder.core.notebook import Extract, Notebook, current_cells
-from autograder.core.public import PublicChecks
+from autograder.answers.notebook import Extract, Notebook, current_cells
+from autograder.cases.public import PublicChecks
 
 
 def shell() -> Any:

@@ -9,14 +9,14 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.core.answer import Answer
-from autograder.core.errors import KitError
-from autograder.core.files import print_any_text, read_text, write_whole
-from autograder.core.outline import Outline
-from autograder.core.public import PublicChecks
-from autograder.core.results import Status
+from autograder.answers.answer import Answer
+from autograder.cases.public import PublicChecks
+from autograder.errors import KitError
 from autograder.feedback.text import result_text
+from autograder.files import print_any_text, read_text, write_whole
+from autograder.marking.results import Status
 from autograder.student.keeping import protect_work, stop_restoring
+from autograder.student.manifest import Manifest
 from autograder.student.packing import pack
 from autograder.student.places import shown_path
 from autograder.student.progress import in_notebook, pointers, progress_lines
@@ -36,13 +36,13 @@ def check(root: Path, names: Sequence[str], answer: Answer | None = None) -> boo
             print(text, end="\n\n", flush=True)
     for pointer in pointers(checks.values()):
         print(pointer, end="\n\n", flush=True)
-    print(*progress_lines(results, Outline.read(root), shown_path(root)), sep="\n", flush=True)
+    print(*progress_lines(results, Manifest.read(root), shown_path(root)), sep="\n", flush=True)
     return all(result.status == Status.PASSED for _, result in results.values())
 
 
 def watch(root: Path, names: Sequence[str]) -> None:
     """Check each exercise again whenever a file in its folder is saved."""
-    import autograder.core.probe  # noqa: F401  (pay for torch once, before the first save)
+    import autograder.student.host  # noqa: F401  (pay for torch once, before the first save)
 
     def stamps() -> dict[str, set[tuple[str, int, int]]]:
         return {name: _stamps(root / name) | _stamps(root) for name in names}
@@ -116,8 +116,8 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
 
     try:
         _protect(root)
-        outline = Outline.read(root)
-        first = outline.exercises[0]
+        manifest = Manifest.read(root)
+        first = manifest.exercises[0]
         command("check", "run the public checks without pytest", first, True)
         command("watch", "check again on every save", first, True)
         hints = command("hint", "show a hint, from a nudge to an outline", f"{first} 2", False)
@@ -133,7 +133,7 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
             print(*update(root, options.zip), sep="\n")
             return 0
         many = options.command in ("check", "watch", "pack")
-        names = outline.select(options.exercise) if many else [outline.find(options.exercise[0])]
+        names = manifest.select(options.exercise) if many else [manifest.find(options.exercise[0])]
         if options.command == "check":
             return 0 if check(root, names) else 1
         if options.command == "watch":

@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_versioned, write_whole
+from autograder.errors import KitError
+from autograder.files import read_versioned, write_whole
 
 VERSION = 1
 BESIDE_ASSIGNMENTS = ".kept-work"

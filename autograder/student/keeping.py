@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.core import public
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, read_versioned, write_whole
-from autograder.core.outline import Outline
-from autograder.core.stamps import is_edited, stamp_of
-from autograder.core.syntax import try_parse, unwritten
+from autograder.answers.stamps import is_edited, stamp_of
+from autograder.answers.syntax import try_parse, unwritten
+from autograder.cases import public
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
 from autograder.student import parity
 from autograder.student.copies import Copies, copies_for
+from autograder.student.manifest import Manifest
 from autograder.student.places import is_unpacked_notebook, lab_documents, shown_path
 
 MAX_FILE_MB = 20
@@ -30,8 +30,8 @@ def protect_work(root: Path) -> list[str]:
     """
     if not _is_a_students_folder(root):
         return []
-    outline, news = Outline.read(root), list[str]()
-    places = copies_for(root, outline.title)
+    manifest, news = Manifest.read(root), list[str]()
+    places = copies_for(root, manifest.title)
     for copies in places:
         with suppress(OSError):
             if pieces := copies.pieces():
@@ -39,7 +39,7 @@ def protect_work(root: Path) -> list[str]:
                     news += _restore(root, piece, copies.latest(piece), places)
                 break
     try:
-        for piece, files in _work(root, Outline.read(root)):
+        for piece, files in _work(root, Manifest.read(root)):
             if not _keep(places, piece, files):
                 raise OSError("no folder for it can be written to")
     except OSError as error:
@@ -49,7 +49,7 @@ def protect_work(root: Path) -> list[str]:
 
 def stop_restoring(root: Path, pieces: Collection[str] | None = None) -> None:
     """After a fresh start that was asked for. The copies themselves stay."""
-    for copies in copies_for(root, Outline.read(root).title):
+    for copies in copies_for(root, Manifest.read(root).title):
         for piece in copies.pieces() if pieces is None else pieces:
             copies.stop_restoring(piece)
 
@@ -57,7 +57,7 @@ def stop_restoring(root: Path, pieces: Collection[str] | None = None) -> None:
 def keep_cells(root: Path, exercise: str, source: str) -> list[str]:
     """An open notebook cannot be written to, so this only says where the lost answer is."""
     with suppress(OSError, KitError):
-        places, name = copies_for(Path.cwd(), Outline.read(root).title), f"{exercise}.py"
+        places, name = copies_for(Path.cwd(), Manifest.read(root).title), f"{exercise}.py"
         piece, functions = f"cells-{exercise}", _checks(root, exercise)["signatures"]
         if _unwritten(source, functions) != {*functions}:
             _keep(places[-1:], piece, {name: source.encode(errors="replace")})
@@ -82,11 +82,11 @@ def _keep(places: list[Copies], piece: str, files: dict[str, bytes]) -> bool:
     return kept
 
 
-def _work(root: Path, outline: Outline) -> Iterator[tuple[str, dict[str, bytes]]]:
+def _work(root: Path, manifest: Manifest) -> Iterator[tuple[str, dict[str, bytes]]]:
     """Each exercise that was started, with every module that it might import, and each lab."""
-    elsewhere = [*outline.exercises, *outline.given, *_SHIMS]
+    elsewhere = [*manifest.exercises, *manifest.given, *_SHIMS]
     modules = [path for path in _files(root, elsewhere) if path.suffix == ".py"]
-    for name in outline.exercises:
+    for name in manifest.exercises:
         if _is_started(root, name):
             yield name, _contents(root, [*_files(root / name), *modules])
     notebooks = [*root.glob("labs/*.ipynb"), *root.glob("lab_*.ipynb")]
@@ -130,7 +130,7 @@ def _is_stub(root: Path, name: str) -> bool:
 
 
 def _checks(root: Path, name: str) -> dict[str, Any]:
-    return read_versioned(root / name / public.FILENAME, public.VERSION)
+    return public.read_stored(root / name)
 
 
 def _unwritten(source: str, functions: Collection[str]) -> set[str]:

@@ -13,20 +13,20 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from autograder.core import public
-from autograder.core.answer import Answer
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
-from autograder.core.notebook import Notebook, code_cells
-from autograder.core.outline import Outline
-from autograder.core.public import PublicChecks
-from autograder.core.results import Status
-from autograder.core.syntax import top_names
+from autograder.answers.answer import Answer
+from autograder.answers.finding import read_answer
+from autograder.answers.notebook import Notebook, code_cells
+from autograder.answers.syntax import top_names
+from autograder.cases import public
+from autograder.cases.public import PublicChecks
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
+from autograder.marking.results import Status
 from autograder.student.cells import answer_in_cells, shell
 from autograder.student.keeping import protect_work
+from autograder.student.manifest import Manifest
 from autograder.student.places import is_unpacked_notebook
 from autograder.student.selfcheck import SelfCheck
-from autograder.submissions.answers import read_answer
 
 # JSON with `answers`, `out` and `settings`, by which `s2s lab` overrides the notebook's own.
 ENVIRONMENT = "S2S_LAB"
@@ -55,14 +55,14 @@ class Lab:
         self.name, self.out = name, out
         self.settings = SimpleNamespace(**settings)
         self.yours = SimpleNamespace()
-        self._root, self._outline = root, Outline.read(root)
+        self._root, self._manifest = root, Manifest.read(root)
         self._answers: dict[str, Answer] = {}
         self._reported, self._latest = 0.0, ""
         if running := shell():
             running.events.register("post_run_cell", self._end_progress)
         if settings.get("quick"):
             print("This is a quick run, only to see that the lab works. Its scores mean nothing.")
-        needs = self._outline.labs[name]
+        needs = self._manifest.labs[name]
         print(f"This lab uses your answers to: {', '.join(needs)}.")
         for exercise in needs:
             self._load(exercise, answers or root, nearby=answers is None)
@@ -99,7 +99,7 @@ class Lab:
                 f"Using the {exercise}.py in this lab's folder, which is not graded. "
                 f"Copy your answer to {self._graded_place(exercise, folder)}."
             )
-        module, self._answers[exercise] = check.loaded.module, check.answer
+        module, self._answers[exercise] = check.module(), check.answer
         vars(self.yours).update({f: getattr(module, f) for f in top_names(check.checks.signatures)})
 
     def _is_own_assignment(self, folder: Path) -> bool:
@@ -121,7 +121,7 @@ class Lab:
         return f"the assignment {home}, which you must fetch beside this one"
 
     def _assignment_of(self, exercise: str) -> str:
-        return (self._outline.assignment_of or {}).get(exercise, exercise)
+        return (self._manifest.assignment_of or {}).get(exercise, exercise)
 
     def _candidates(self, exercise: str, folder: Path, nearby: bool) -> Iterator[Answer]:
         """Under nbgrader, the answer is in another assignment's folder or notebook, next door."""
@@ -133,7 +133,7 @@ class Lab:
             paths += sorted(folder.parent.glob(f"*/{file}"))
         for path in dict.fromkeys(paths):
             with suppress(KitError):
-                yield read_answer(path, self._outline.given)
+                yield read_answer(path, self._manifest.given)
         functions = PublicChecks.read(self._root / exercise).signatures
         if not nearby:
             return
@@ -158,11 +158,11 @@ class Lab:
 
         from autograder.student.recipe import recipe_digest
 
-        given = [path for name in self._outline.given for path in (self._root / name).glob("*.py")]
+        given = [path for name in self._manifest.given for path in (self._root / name).glob("*.py")]
         answers = [self._answers[exercise] for exercise in uses]
         code = [read_text(path) for path in sorted(given)]
         code += [text for answer in answers for text in (answer.source, *answer.helpers.values())]
-        recipe = recipe_digest([make, inputs], self._outline.given)
+        recipe = recipe_digest([make, inputs], self._manifest.given)
         key = repr([[ast.dump(ast.parse(text)) for text in code], recipe])
         path = self.out / "cache" / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.pt"
         if not path.is_file():
@@ -206,7 +206,7 @@ def _can_be_used(check: SelfCheck) -> bool:
         c.started for c in result.criteria
     ):
         return False
-    return all(hasattr(check.loaded.module, name) for name in top_names(check.checks.signatures))
+    return vars(check.module()).keys() >= {*top_names(check.checks.signatures)}
 
 
 def open_lab(root: Path, name: str, settings: dict[str, Any]) -> Lab:

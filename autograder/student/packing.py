@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from autograder.core.answer import Answer
-from autograder.core.files import write_whole
-from autograder.core.outline import Outline, last_needs
-from autograder.core.public import PublicChecks
-from autograder.core.results import ExerciseResult, Status
-from autograder.core.stamps import is_untouched
-from autograder.core.syntax import names_bound, parse, top_names, unwritten
+from autograder.answers.answer import Answer
+from autograder.answers.archives import single_file
+from autograder.answers.finding import StudentFiles, read_answer
+from autograder.answers.stamps import is_untouched
+from autograder.answers.syntax import names_bound, parse, top_names, unwritten
+from autograder.cases.public import PublicChecks
+from autograder.files import write_whole
+from autograder.marking.results import ExerciseResult, Status
+from autograder.student.manifest import Manifest, last_needs
 from autograder.student.places import lab_documents
 from autograder.student.progress import progress_lines
 from autograder.student.selfcheck import SelfCheck
-from autograder.submissions.answers import StudentFiles, read_answer
-from autograder.submissions.archives import single_file
 
 
 def pack(root: Path, names: Sequence[str], out: Path) -> None:
     """Zip the answers and their helper modules, warning of anything that would cost points."""
-    given = Outline.read(root).given
+    given = Manifest.read(root).given
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in names:
@@ -55,15 +55,15 @@ def pack(root: Path, names: Sequence[str], out: Path) -> None:
     print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
 
 
-def _labs_of(outline: Outline, names: Sequence[str]) -> list[str]:
-    homes = outline.assignment_of or dict.fromkeys(outline.exercises, "")
-    return [lab for lab, needs in outline.labs.items() if last_needs(needs, homes) <= {*names}]
+def _labs_of(manifest: Manifest, names: Sequence[str]) -> list[str]:
+    homes = manifest.assignment_of or dict.fromkeys(manifest.exercises, "")
+    return [lab for lab, needs in manifest.labs.items() if last_needs(needs, homes) <= {*names}]
 
 
 def _worked_labs(root: Path, names: Sequence[str]) -> list[Path]:
     """The notebooks of the labs that go with these exercises, copies included."""
     found = []
-    for lab in _labs_of(Outline.read(root), names):
+    for lab in _labs_of(Manifest.read(root), names):
         paths = sorted((root / "labs").glob(f"*{lab}*.ipynb"))
         found += [path for path in paths if not is_untouched(path.read_bytes())]
     return list(dict.fromkeys(found))
@@ -71,21 +71,21 @@ def _worked_labs(root: Path, names: Sequence[str]) -> list[Path]:
 
 def _documents(root: Path, names: Sequence[str]) -> list[Path]:
     """All but those that are named after another assignment's lab."""
-    outline, found = Outline.read(root), []
-    own = _labs_of(outline, names)
+    manifest, found = Manifest.read(root), []
+    own = _labs_of(manifest, names)
     for path in lab_documents(root):
-        named = {lab for lab in outline.labs if lab in path.stem.lower()}
+        named = {lab for lab in manifest.labs if lab in path.stem.lower()}
         if not named or named.intersection(own):
             found.append(path)
     return found
 
 
 def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
-    outline, results = Outline.read(root), {}
+    manifest, results = Manifest.read(root), {}
     files = StudentFiles(
         [replace(single_file(archive), path=PurePosixPath("submission.zip"))],
-        outline.exercises,
-        outline.given,
+        manifest.exercises,
+        manifest.given,
     )
     for name in names:
         at_home = SelfCheck(root, name)
@@ -103,7 +103,7 @@ def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
     for refusal in files.refusals:
         print(f"Warning: the grader will not read this. {refusal}")
     print("What the grader will find in the zip, on the public checks:")
-    print(*progress_lines(results, outline, "", advise=False), sep="\n")
+    print(*progress_lines(results, manifest, "", advise=False), sep="\n")
 
 
 def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:

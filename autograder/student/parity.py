@@ -15,9 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autograder.core import library
-from autograder.core.files import read_text, read_versioned
-from autograder.core.syntax import try_parse
+from autograder.answers import library
+from autograder.answers.syntax import try_parse
+from autograder.files import read_text, read_versioned
 
 FILENAME = "grader.json"
 VERSION = 2
@@ -127,8 +127,10 @@ def _new_f_string(source: str) -> int:
 
 
 @contextmanager
-def as_in_grading(root: Path, given: list[str], warnings: set[str]) -> Iterator[None]:
-    """Run in an empty folder, and note whatever the answer reaches for outside it."""
+def as_in_grading(
+    root: Path, given: list[str], scratch: Path, warnings: set[str]
+) -> Iterator[None]:
+    """Run in the scratch folder, and note whatever the answer reaches for outside it."""
     _listen()
     libraries = [
         sys.prefix,
@@ -138,7 +140,7 @@ def as_in_grading(root: Path, given: list[str], warnings: set[str]) -> Iterator[
     ]
     libraries += [str(root / name) for name in given]
     before = {*sys.modules}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, chdir(scratch):
+    with chdir(scratch):
         allowed = (
             os.getcwd(),
             "/dev/",

@@ -1,17 +1,16 @@
 """The pytest plugin behind `pytest assignments`."""
 
-import warnings
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from autograder.core.errors import KitError
-from autograder.core.outline import Outline
-from autograder.core.results import ExerciseResult
+from autograder.errors import KitError
 from autograder.feedback.text import failure_text
+from autograder.marking.results import ExerciseResult, Status
 from autograder.student.keeping import protect_work
+from autograder.student.manifest import Manifest
 from autograder.student.places import shown_path
 from autograder.student.progress import pointers, progress_lines
 from autograder.student.selfcheck import SelfCheck
@@ -27,7 +26,7 @@ class SelfCheckPlugin:
         self.root = root
         try:
             self._news = protect_work(root)
-            self.outline = Outline.read(root)
+            self.manifest = Manifest.read(root)
         except KitError as error:
             raise pytest.UsageError(str(error)) from None
         self._checks: dict[str, SelfCheck] = {}
@@ -43,9 +42,7 @@ class SelfCheckPlugin:
         if first := exercise not in self._results:
             echo = item.config.getoption("capture") == "no"
             self._checks[exercise] = SelfCheck(self.root, exercise, echo)
-            # Without -s, pytest's summary of warnings would push the failure off the screen.
-            with warnings.catch_warnings(action=None if echo else "ignore"):
-                self._results[exercise] = self._checks[exercise].result()
+            self._results[exercise] = self._checks[exercise].result()
         check, result = self._checks[exercise], self._results[exercise]
         own = next((c for c in result.criteria if c.name == criterion), None)
         if own and own.passed:
@@ -62,8 +59,9 @@ class SelfCheckPlugin:
             self._told.add((exercise, shown.name))
         else:
             message = item.stash[_QUIET] = NOT_STARTED
-        if item.config.getoption("usepdb", False) and criterion in check.errors:
-            raise check.errors[criterion]  # so that the debugger opens in the student's frame
+        wants_debugger = item.config.getoption("usepdb", False) and result.status != Status.MISSING
+        if wants_debugger and (error := check.error_for_debugger(criterion)):
+            raise error  # so that the debugger opens in the student's frame
         pytest.fail(message, pytrace=False)
 
     @pytest.hookimpl(tryfirst=True)
@@ -79,11 +77,11 @@ class SelfCheckPlugin:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         # The given code, and any exercise dropped from the course, stay out of the run.
         if collection_path.parent == self.root and collection_path.is_dir():
-            return collection_path.name not in self.outline.exercises or None
+            return collection_path.name not in self.manifest.exercises or None
         return None
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        order = {self.root / name: rank for rank, name in enumerate(self.outline.exercises)}
+        order = {self.root / name: rank for rank, name in enumerate(self.manifest.exercises)}
         items.sort(key=lambda item: order.get(item.path.parent, len(order)))
 
     @pytest.hookimpl(wrapper=True)
@@ -117,6 +115,6 @@ class SelfCheckPlugin:
                 terminalreporter.section("where to look")
                 terminalreporter.line(pointer)
             terminalreporter.section("your progress on the public checks")
-            for line in progress_lines(results, self.outline, shown_path(self.root)):
+            for line in progress_lines(results, self.manifest, shown_path(self.root)):
                 terminalreporter.line(line)
         return outcome

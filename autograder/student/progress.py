@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from autograder.core.outline import Outline
-from autograder.core.public import PublicChecks
-from autograder.core.results import ExerciseResult, Status
+from autograder.cases.public import PublicChecks
 from autograder.feedback.text import pointer_text
+from autograder.marking.results import ExerciseResult, Status
+from autograder.student.manifest import Manifest
 from autograder.student.places import shown_path
 from autograder.student.selfcheck import SelfCheck
 
@@ -17,11 +17,11 @@ Results = Mapping[str, tuple[PublicChecks, ExerciseResult]]
 
 
 def progress_lines(
-    results: Results, outline: Outline, folder: str, advise: bool = True
+    results: Results, manifest: Manifest, folder: str, advise: bool = True
 ) -> Iterator[str]:
     """A row for each exercise checked, then what to do next."""
     width = max(map(len, results))
-    homes = {name: (outline.assignment_of or {}).get(name) for name in results}
+    homes = {name: (manifest.assignment_of or {}).get(name) for name in results}
     for name, (checks, result) in results.items():
         if (
             len({*homes.values()}) > 1
@@ -37,7 +37,7 @@ def progress_lines(
         yield from (f"Warning: {name}: {flag}" for flag in result.flags)
     if advise and not in_notebook():
         yield ""
-        yield _next_step(results, outline.exercises, folder)
+        yield _next_step(results, manifest.exercises, folder)
 
 
 def pointers(checks: Iterable[SelfCheck]) -> Iterator[str]:

@@ -1,174 +1,158 @@
-"""Running an exercise's public checks on the student's file, in this process."""
+"""An exercise's public checks on the student's file."""
 
-import gc
 import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from autograder.core.answer import Answer
-from autograder.core.cases import SKIPPED, Case, Observation, Outcome, Trial
-from autograder.core.errors import KitError
-from autograder.core.loading import LoadedAnswer
-from autograder.core.outline import LOAD_FACTOR, SHARE_AFTER_TIMEOUT, Outline
-from autograder.core.public import PublicChecks
-from autograder.core.results import ExerciseResult, Status
-from autograder.core.source import as_source
-from autograder.feedback.evaluation import Evaluation
-from autograder.feedback.search.repair import Repair
-from autograder.student.parity import GraderFacts, as_in_grading
-from autograder.submissions.answers import read_answer
+from autograder.answers.answer import Answer
+from autograder.answers.finding import read_answer
+from autograder.answers.loading import LoadedAnswer
+from autograder.cases.case import Case, Outcome
+from autograder.cases.public import PublicChecks
+from autograder.cases.source import as_source
+from autograder.errors import KitError
+from autograder.evaluation import Options, evaluate, observe, without_running
+from autograder.marking.analysis import Analysis
+from autograder.marking.results import ExerciseResult, Status
+from autograder.runner.limits import Limits
+from autograder.runner.runner import Batch, Runner
+from autograder.student.manifest import Manifest
+from autograder.student.parity import GraderFacts
+from autograder.student.workers import MEMORY_MB, workers_for
 
 if TYPE_CHECKING:
-    from autograder.core.probe import Probe
+    from autograder.calls.probe import Probe
 
 # Students' machines are slower than the grader's, and nothing is at stake here.
 PATIENCE = 1.5
 
 
-class SelfCheck(Evaluation):
-    """One look at one answer. Make a new one after the file changes."""
+class PublicKey:
+    def __init__(self, checks: PublicChecks) -> None:
+        self.graded = self.public = Batch(checks.cases, checks.expected)
+        self.symptoms, self.fresh = checks.symptoms, Batch([], [])
 
-    runs_at_home = True
+
+class SelfCheck:
+    """One look at one answer. Make a new one after the file changes."""
 
     def __init__(
         self, root: Path, exercise: str, echo: bool = False, answer: Answer | None = None
     ) -> None:
-        root = root.absolute()
-        self.outline, self.folder = Outline.read(root), root / exercise
-        self.checks = PublicChecks.read(self.folder)
-        # The first exception under each criterion, for the debugger.
-        self.errors: dict[str, BaseException] = {}
-        self._answer, self._echo = answer, echo
-        self.facts, self._warnings = GraderFacts.read(root), set[str]()
-        self.credit_by_cause = self.outline.credit_by_cause
-        if str(root) not in sys.path:
-            sys.path.append(str(root))  # for the given code
+        self._root, self._answer, self._echo = root.absolute(), answer, echo
+        self.manifest, self.checks = Manifest.read(root), PublicChecks.read(root / exercise)
+        self._key, self._options = PublicKey(self.checks), Options(self.manifest.credit_by_cause)
+        if str(self._root) not in sys.path:
+            sys.path.append(str(self._root))  # for the given code
 
     @cached_property
-    def answer(self) -> Answer:  # type: ignore[override]
-        path = self.folder / f"{self.checks.exercise}.py"
-        return self._answer or read_answer(path, self.outline.given)
-
-    @cached_property
-    def probe(self) -> "Probe":
-        # Imported late, as stubs need no torch. Collections would walk it again and again.
-        if "torch" not in sys.modules:
-            gc.disable()
-            try:
-                import torch  # noqa: F401
-            finally:
-                gc.freeze()
-                gc.enable()
-        from autograder.core.probe import Probe
-
-        return Probe(self.checks.signatures, self.folder / "probe.py", self.checks.forbidden)
+    def answer(self) -> Answer:
+        name = self.checks.exercise
+        return self._answer or read_answer(self._root / name / f"{name}.py", self.manifest.given)
 
     def result(self) -> ExerciseResult:
+        """Its flags are warnings of whatever may go otherwise in grading."""
         return self._result
+
+    def faulty_lines(self) -> list[int]:
+        """This takes a second or two, so show the failure first."""
+        if not self.manifest.line_in_self_check:
+            return []
+        options = replace(self._options, repair=True, repair_named=True, examples=False)
+        return evaluate(self._runner(echo=False), self._key, options, self._observed).lines
+
+    def module(self) -> ModuleType:
+        """The answer, loaded in this process, for a lab to use."""
+        return self._loaded_here().module
+
+    def call(self, function: str, args: list[Any], watch: str = "", **options: Any) -> Any:
+        """The bare call, in this process, as a pasted example makes it."""
+        from autograder.cases.sampling import counted, outcomes
+
+        case, loaded = Case(function, args, watch=watch, **options), self._unloaded()
+        loaded.load()
+        call = self._probe.prepared(getattr(loaded.module, function.partition(".")[0]), case, args)
+        if case.draws:
+            return as_source(counted(outcomes(call, args, case.draws), case.bins), 4)
+        return call(args)
+
+    def error_for_debugger(self, rule: str) -> BaseException | None:
+        """The exception behind a failed rule, raised again in this process for `pytest --pdb`."""
+        if without_running(self.checks, self.answer):
+            return None
+        failure, probe = self._observed.evidence.load_failure, self._probe
+        if failure and failure.outcome == Outcome.RAISED:
+            probe.load(self._unloaded())
+            return probe.last_error
+        loaded = self._loaded_here()
+        for trial in self._observed.trials:
+            if (
+                trial.case.criterion == rule
+                and trial.failed
+                and trial.got.outcome == Outcome.RAISED
+            ):
+                probe.run(loaded, trial.case, detailed=True)
+                return probe.last_error
+        return None
 
     @cached_property
     def _result(self) -> ExerciseResult:
         try:
-            result = self.evaluate()
-            warnings = [] if result.status == Status.NOT_STARTED else self._differences(result)
-            return replace(result, flags=warnings)
+            answer = self.answer
         except KitError as error:
             return ExerciseResult(Status.MISSING, problem=str(error))
+        if result := without_running(self.checks, answer):
+            warnings = self._text_warnings() if result.status == Status.BROKEN else ()
+            return replace(result, flags=[*warnings])
+        result = evaluate(self._runner(echo=False), self._key, self._options, self._observed)
+        warnings_seen = self._observed.evidence.warnings
+        return replace(result, flags=[*result.flags, *warnings_seen, *self._text_warnings()])
 
-    def _differences(self, result: ExerciseResult) -> list[str]:
-        """Whatever may make the grader see something else than this check did."""
-        found = [*(result.flags if result.criteria else ()), *sorted(self._warnings)]
-        if others := [h for h in self.answer.helpers if h.split(".")[-1] in self.outline.exercises]:
-            found.append(f"it imports {others[0]}, but exercises stand alone. Copy what you need.")
-        if self.facts:
-            for newer in (self.facts.newer_syntax, self.facts.newer_names):
-                found += newer(self.answer.source)
-                for name, source in self.answer.helpers.items():
-                    found += [f"in {name}, {text}" for text in newer(source)]
-            found += self.facts.changed_given(self.folder.parent)
-        return found
+    @cached_property
+    def _observed(self) -> Analysis:
+        return observe(self._runner(self._echo), self._key)
 
-    def faulty_lines(self) -> list[int]:
-        """This takes a second or two, so show the failure first."""
-        if not self.outline.line_in_self_check:
-            return []
-        return self.evaluate(locate=True).lines
+    def _runner(self, echo: bool) -> Runner:
+        seconds = self.manifest.call_seconds * PATIENCE
+        limits = Limits(
+            call_seconds=seconds,
+            cpu_seconds=20 * seconds,
+            wall_seconds=2 * seconds,
+            memory_mb=MEMORY_MB,
+            output_characters=self.manifest.output_characters,
+            result_kb=16 * 1024,
+        )
+        return Runner(workers_for(self._root, echo), limits, self.checks, self.answer)
 
-    def edited(self, source: str) -> "SelfCheck":
-        answer = replace(self.answer, source=source)
-        return SelfCheck(self.folder.parent, self.folder.name, answer=answer)
+    def _text_warnings(self) -> Iterator[str]:
+        helpers = self.answer.helpers
+        if others := [name for name in helpers if name.split(".")[-1] in self.manifest.exercises]:
+            yield f"it imports {others[0]}, but exercises stand alone. Copy what you need."
+        if facts := GraderFacts.read(self._root):
+            for newer in (facts.newer_syntax, facts.newer_names):
+                yield from newer(self.answer.source)
+                for name, source in helpers.items():
+                    yield from (f"in {name}, {text}" for text in newer(source))
+            yield from facts.changed_given(self._root)
 
-    def search(self, skip: Sequence[str]) -> Repair | None:
-        from autograder.student.searching import search_apart
+    @cached_property
+    def _probe(self) -> "Probe":
+        from autograder.calls.probe import Probe  # it imports torch, which a stub does not need
 
-        return search_apart(self.folder.resolve(), self.answer, skip, self.outline.call_seconds)
+        path = self._root / self.checks.exercise / "probe.py"
+        return Probe(self.checks.signatures, path, self.checks.forbidden)
 
-    def alone(self, case: Case) -> Observation:
-        fresh = self.edited(self.answer.source)
-        fresh.checks = replace(self.checks, cases=[case], expected=[SKIPPED])
-        return fresh.run()[0][0].got
-
-    def call(self, function: str, args: list[Any], watch: str = "", **options: Any) -> Any:
-        """The bare call, as a pasted snippet makes it. The shim of release 1.0.0 calls this."""
-        from autograder.core.sampling import counted, outcomes
-
-        case = Case(function, args, watch=watch, **options)
+    def _unloaded(self) -> LoadedAnswer:
         loaded = LoadedAnswer(self.answer, echo=self._echo)
         loaded.forbidden = self.checks.forbidden
-        loaded.load()
-        owner = getattr(loaded.module, function.partition(".")[0])
-        call = self.probe.prepared(owner, case, args)
-        return (
-            as_source(counted(outcomes(call, args, case.draws), case.bins), 4)
-            if case.draws
-            else call(args)
-        )
+        return loaded
 
-    def passed(self, trials: Sequence[Trial]) -> set[str]:
-        return self.checks.rules.keys() - {t.case.criterion for t in trials if t.failed}
-
-    def run(self) -> tuple[list[Trial], Observation | None]:
-        probe = self.probe
-        with as_in_grading(self.folder.parent, self.outline.given, self._warnings):
-            return self._run(probe)
-
-    def _run(self, probe: "Probe") -> tuple[list[Trial], Observation | None]:
-        from autograder.core.probe import settled_torch
-        from autograder.student.time_limit import time_limit
-
-        seconds = self.outline.call_seconds * PATIENCE
-        load_failure = None
-        for only in (None, self.checks.signatures):
-            self.loaded = LoadedAnswer(self.answer, self.outline.output_characters, self._echo)
-            if self.facts:
-                self.loaded.importable = {*self.facts.importable(), *self.outline.given}
-            with time_limit(LOAD_FACTOR * seconds):
-                seen = probe.load(self.loaded, only)
-            if seen.outcome == Outcome.RETURNED:
-                break
-            load_failure = load_failure or seen
-            if probe.last_error:
-                self.errors = dict.fromkeys(self.checks.rules, probe.last_error) | self.errors
-        trials: list[Trial] = []
-        ended: set[str] = set()
-        for case, expected in zip(self.checks.cases, self.checks.expected, strict=True):
-            seen, started, imported = SKIPPED, time.process_time(), len(sys.modules)
-            if case.criterion not in ended:
-                with settled_torch(), time_limit(seconds * (SHARE_AFTER_TIMEOUT if ended else 1)):
-                    seen = probe.run(self.loaded, case, detailed=True)
-            trials.append(Trial(case, expected, seen))
-            # The hidden cases are larger, and the grader's machine may be slower.
-            slow = time.process_time() - started > self.outline.call_seconds / 2
-            if slow and len(sys.modules) == imported and not seen.fatal:
-                limit = f"{self.outline.call_seconds:g} s"
-                self._warnings.add(
-                    f"{case.function} is slow, and the grader stops a call at {limit}."
-                )
-            if probe.last_error and trials[-1].failed:
-                self.errors.setdefault(case.criterion, probe.last_error)
-            ended |= {case.criterion} if seen.fatal else set()
-        return trials, load_failure
+    def _loaded_here(self) -> LoadedAnswer:
+        """A file whose top level failed in the worker is not run whole again: it may not end."""
+        loaded, whole = self._unloaded(), not self._observed.evidence.load_failure
+        self._probe.load(loaded, None if whole else self.checks.signatures)
+        return loaded

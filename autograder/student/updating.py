@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from autograder import __version__
-from autograder.core import outline, public
-from autograder.core.errors import KitError
-from autograder.core.files import decode_text, write_whole
-from autograder.core.public import PublicChecks
-from autograder.core.stamps import is_untouched, stamp_of
+from autograder.answers.stamps import is_untouched, stamp_of
+from autograder.cases import public
+from autograder.cases.public import PublicChecks
+from autograder.errors import KitError
+from autograder.files import decode_text, write_whole
+from autograder.student import manifest
 
 MAX_MB = 200
 Files = dict[str, bytes]
@@ -22,8 +23,8 @@ Files = dict[str, bytes]
 def update(root: Path, source: Path) -> list[str]:
     """Returns what there is to say."""
     files = _read(source)
-    theirs = json.loads(files.get(f"assignments/{outline.FILENAME}", b"{}"))
-    ours = outline.Outline.read(root)
+    theirs = json.loads(files.get(f"assignments/{manifest.FILENAME}", b"{}"))
+    ours = manifest.Manifest.read(root)
     if "assignment_of" not in theirs:
         raise KitError(f"{source} is not a handout, or is older than your folder.")
     if theirs["title"] != ours.title and not {*ours.exercises} & {*theirs["assignment_of"]}:

@@ -12,20 +12,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from autograder.answers.archives import list_folder
 from autograder.authoring.kit import PACKAGE, kit_requirements
-from autograder.core.errors import KitError
-from autograder.core.files import write_whole
+from autograder.classroom.batch import grade_upload
+from autograder.classroom.submission import Upload
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.grading.batch import grade_upload
-from autograder.grading.credit import mark
+from autograder.errors import KitError
+from autograder.files import write_whole
 from autograder.grading.key import AnswerKey
+from autograder.marking.scoring import score
 from autograder.reports.plain import graded_text
-from autograder.sandbox.budget import RunBudget
+from autograder.runner.budget import RunBudget
 from autograder.sandbox.confinement.protection import required
 from autograder.sandbox.launcher import start_early
-from autograder.submissions.archives import list_folder
-from autograder.submissions.submission import Upload
 
 # Of the default 768 MB, two copies of torch take most.
 MEMORY_MB = 192
@@ -102,7 +102,7 @@ def keep_keys(root: str) -> None:
     course = Course.find(Path(root, "source", "course"))
     for name in job["exercises"]:
         key = AnswerKey(course, name, threading.RLock())
-        print(f"{name}: {len(key.hidden.cases)} cases, {len(key.symptoms)} wrong answers")
+        print(f"{name}: {len(key.graded.cases)} cases, {len(key.symptoms)} wrong answers")
 
 
 def _last_due_date(root: Path) -> tuple[datetime | None, bool]:
@@ -140,7 +140,7 @@ def run(root: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as store:
         graded = grade_upload(course, exercises, upload, protection, Path(store))
     results = graded.results
-    points = {e.name: mark(e, results[e.name]).points for e in exercises}
+    points = {e.name: score(e.scheme, results[e.name]).points for e in exercises}
     for name, result in results.items():  # what is printed is for the instructor alone
         for flag in (*graded.found[name].flags, *result.flags):
             print(f"{name}: {flag}")

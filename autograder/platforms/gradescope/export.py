@@ -5,10 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import decode_text
-from autograder.submissions.archives import File
-from autograder.submissions.submission import (
+from autograder.answers.archives import File
+from autograder.classroom.submission import (
     ANY_ASSIGNMENT,
     IdKind,
     Intake,
@@ -16,6 +14,8 @@ from autograder.submissions.submission import (
     Upload,
     merged,
 )
+from autograder.errors import KitError
+from autograder.files import decode_text
 
 METADATA = "submission_metadata.yml"
 

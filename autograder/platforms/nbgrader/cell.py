@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from autograder.core.errors import KitError
+from autograder.classroom.batch import grade_upload
 from autograder.course.layout import Course
-from autograder.grading.batch import grade_upload
-from autograder.grading.credit import mark
+from autograder.errors import KitError
+from autograder.marking.scoring import score
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.submitted import read_upload
 from autograder.reports.plain import graded_text
@@ -30,4 +30,4 @@ def grade_for_cell(name: str, here: Path) -> tuple[float, str]:
     exercise, result = course.exercises[name], graded.results[name]
     # A cell cannot know of the student's extension, so it shows no edit.
     text = graded_text(exercise, result, graded.found[name].notes, shows_edits=False)
-    return mark(exercise, result).points, text
+    return score(exercise.scheme, result).points, text

@@ -10,8 +10,8 @@ from typing import Any
 from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
 from autograder.platforms.nbgrader.link import Link
 
 CONFIG, PLUGIN = "nbgrader_config.py", "s2s_nbgrader.py"

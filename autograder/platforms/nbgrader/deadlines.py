@@ -10,9 +10,9 @@ from typing import Any
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.core.errors import KitError
+from autograder.classroom.submission import Submission
+from autograder.errors import KitError
 from autograder.platforms.nbgrader.submitted import folder_name
-from autograder.submissions.submission import Submission
 
 
 class Deadlines:

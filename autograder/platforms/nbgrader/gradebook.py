@@ -10,15 +10,16 @@ from typing import Any
 
 from nbgrader.api import Gradebook
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
-from autograder.core.results import Status
+from autograder.classroom.batch import Graded
+from autograder.classroom.grade import Manual, StudentGrade, Written
+from autograder.classroom.overrides import PENALTY, TOTAL
+from autograder.classroom.policy import zone_of
+from autograder.classroom.submission import Upload
+from autograder.classroom.written import HandedIn, LabReader
 from autograder.course.layout import LAB_PREFIX, Course
-from autograder.gradebook.grade import Manual, StudentGrade, Written
-from autograder.gradebook.overrides import PENALTY, TOTAL
-from autograder.gradebook.policy import zone_of
-from autograder.gradebook.written import HandedIn, LabReader
-from autograder.grading.batch import Graded
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
+from autograder.marking.results import Status
 from autograder.platforms.nbgrader.config import course_folders, gradebook_address
 from autograder.platforms.nbgrader.deadlines import Deadlines
 from autograder.platforms.nbgrader.notebooks import grade_id
@@ -26,7 +27,6 @@ from autograder.platforms.nbgrader.page import Page
 from autograder.platforms.nbgrader.submitted import folder_name
 from autograder.reports.pages import student_page
 from autograder.reports.plain import graded_text
-from autograder.submissions.submission import Upload
 
 # In a shown notebook's metadata: what each answer was, and any marking that it has outdated.
 _SEEN = "seq2seq_kit_answers"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_versioned, write_whole
+from autograder.errors import KitError
+from autograder.files import read_versioned, write_whole
 
 FILENAME = "s2s.json"
 VERSION = 1

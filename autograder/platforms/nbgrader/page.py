@@ -7,14 +7,14 @@ from contextlib import suppress
 from html import escape
 from typing import Any
 
-from autograder.core.errors import KitError
-from autograder.core.files import decode_text
-from autograder.gradebook.documents import Document
-from autograder.gradebook.written import HandedIn, WrittenAnswer
-from autograder.grading.fingerprint import digest
+from autograder.answers.archives import MAX_NOTEBOOK_MB
+from autograder.classroom.documents import Document
+from autograder.classroom.submission import Upload
+from autograder.classroom.written import HandedIn, WrittenAnswer
+from autograder.errors import KitError
+from autograder.files import decode_text
+from autograder.grading.digests import digest
 from autograder.reports.safe import answer_html, plain_outputs
-from autograder.submissions.archives import MAX_NOTEBOOK_MB
-from autograder.submissions.submission import Upload
 
 Cell = dict[str, Any]
 

@@ -9,10 +9,10 @@ import nbformat
 
 from autograder.authoring.handout import student_files
 from autograder.authoring.leaks import require_no_leak
-from autograder.core.errors import KitError
-from autograder.core.files import read_text, write_whole
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.errors import KitError
+from autograder.files import read_text, write_whole
 from autograder.platforms.nbgrader.config import connect, course_folders, load_config
 from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab

@@ -4,10 +4,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.core.files import read_text
-from autograder.submissions.archives import list_folder
-from autograder.submissions.submission import Intake, Submission, Upload
+from autograder.answers.archives import list_folder
+from autograder.classroom.submission import Intake, Submission, Upload
+from autograder.errors import KitError
+from autograder.files import read_text
 
 
 def is_nbgrader_course(path: Path) -> bool:
@@ -19,14 +19,14 @@ def read_submitted(submitted: Path) -> Intake:
     intake = Intake("nbgrader", [])
     for student in sorted(submitted.glob("*")):
         if not student.is_dir():
-            intake.strays.append(student.name)
+            intake.unmatched.append(student.name)
             continue
         submission = Submission(student.name)
         for folder in sorted(student.iterdir()):
             if folder.is_dir() and not folder.is_symlink():
                 submission.uploads[folder.name] = read_upload(folder)
             else:
-                intake.strays.append(f"{student.name}/{folder.name}")
+                intake.unmatched.append(f"{student.name}/{folder.name}")
         intake.submissions.append(submission)
     return intake
 

@@ -35,7 +35,7 @@ class _Program(ctypes.Structure):
 
 
 class Confinement:
-    """Built once in the warm parent; `enter` is called in each child."""
+    """Built once in the fork server; `enter` is called in each child."""
 
     def __init__(self, guards: Collection[str], stage: Path, secrets: Collection[Path]) -> None:
         self.guards = guards

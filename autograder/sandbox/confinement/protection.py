@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.core.errors import KitError
-from autograder.sandbox.budget import RunBudget
+from autograder.errors import KitError
+from autograder.runner.budget import RunBudget
 
 # Before this version, Landlock lets any file be truncated, and only seccomp prevents it.
 TRUNCATION_ABI = 3

@@ -1,0 +1,1 @@
+"""A student's code as text: archives, notebooks, which file counts, and loading it."""

@@ -1,0 +1,1 @@
+"""Calling an answer on one case, in this process, and recording what happens."""

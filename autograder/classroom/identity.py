@@ -1,0 +1,244 @@
+"""Who is who. Submissions, rosters, sheets and typed ids are matched here and nowhere else."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from autograder.answers.versions import sortable
+from autograder.classroom.roster import Person
+from autograder.classroom.sharing import combined, dated, share_within_teams
+from autograder.classroom.submission import Id, IdKind, Submission
+from autograder.errors import KitError
+
+# A person has one id of each of these kinds, so two that differ mean two people.
+_UNIQUE = (IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
+# Moodle numbers its participants anew for each assignment, but these stay with a person.
+_LASTING = (IdKind.CANVAS, IdKind.SIS, IdKind.LOGIN)
+_NOBODYS = (IdKind.GROUP, IdKind.ANONYMOUS)
+
+
+class Directory:
+    """The students of a run, by all their ids."""
+
+    def __init__(self, students: Sequence[Submission]) -> None:
+        self._students, self._ids = students, {student.id for student in students}
+        self._known = [(s.id, text.casefold()) for s in students for _, text in s.ids]
+
+    def find(self, typed: str) -> str:
+        """The main id, or "" for nobody."""
+        if not typed:
+            raise KitError("the student is missing.")
+        found = {student for student, text in self._known if text == typed.casefold()}
+        if typed in self._ids or len(found) == 1:
+            return typed if typed in self._ids else found.pop()
+        bare = typed.casefold().removesuffix(".0").lstrip("0")
+        if close := sorted({student for student, text in self._known if text.lstrip("0") == bare}):
+            raise KitError(
+                f"{typed!r} is not exactly one student's id. Did you mean {' or '.join(close)}? "
+                "Format the column as text, so that it keeps its zeros."
+            )
+        return ""
+
+    def owners_of(self, rows: Sequence[Person], notes: list[str]) -> list[str]:
+        """The student for each row of a sheet, or "" unless that is certain."""
+        claims: list[list[str]] = [[] for _ in rows]
+        teams: list[list[str]] = [[] for _ in rows]
+        index = _Index(rows)
+        for student in self._students:
+            members = index.team(student)
+            found, doubt = ([], "") if members else index.by_id(student)
+            if doubt:
+                notes.append(f"No cell was filled for {student.label}: {doubt}")
+            for row in members or ([] if doubt else found):
+                (teams if members else claims)[row].append(student.id)
+        owners = [own or team for own, team in zip(claims, teams, strict=True)]
+        notes += [
+            f"{' and '.join(ids)} match one row, so it is unchanged." for ids in owners if ids[1:]
+        ]
+        return [ids[0] if len(ids) == 1 else "" for ids in owners]
+
+
+class _Index:
+    """People by their ids, groups and names. Lookups give positions in the list."""
+
+    def __init__(self, people: Sequence[Person]) -> None:
+        self._people = people
+        self._by_text: dict[str, set[int]] = {}
+        self._by_group: dict[str, list[int]] = {}
+        self.by_name: dict[str, list[int]] = {}
+        for position, person in enumerate(people):
+            for _, text in person.ids:
+                self._by_text.setdefault(text.casefold(), set()).add(position)
+            for key in _name_keys(person.name):
+                self.by_name.setdefault(key, []).append(position)
+            if person.group:
+                self._by_group.setdefault(name_key(person.group), []).append(position)
+
+    def team(self, submission: Submission) -> list[int]:
+        """Moodle names a team's folder as it does a person's, with the group's name and number."""
+        kind, key = submission.ids[0][0], name_key(submission.name)
+        if kind not in (IdKind.PARTICIPANT, IdKind.GROUP) or submission.enrolled:
+            return []
+        # A tutorial group may be named after someone who hands in work of their own.
+        for position in self.by_name.get(key, ()):
+            number = dict(self._people[position].ids).get(IdKind.PARTICIPANT)
+            if number in (None, submission.ids[0][1]):
+                return []
+        return self._by_group.get(key, [])
+
+    def named(self, submission: Submission) -> int | None:
+        """The only person of that name, unless an id shows them to be someone else."""
+        found = self.by_name.get(name_key(submission.name or submission.id), [])
+        if len(found) != 1:
+            return None
+        theirs = dict(self._people[found[0]].ids)
+        differs = any(
+            kind in _LASTING and theirs.get(kind, text).casefold() != text.casefold()
+            for kind, text in submission.ids
+        )
+        return None if differs else found[0]
+
+    def by_id(self, submission: Submission) -> tuple[list[int], str]:
+        """Those who match best, and any reason not to trust that."""
+        near = {p for _, text in submission.ids for p in self._by_text.get(text.casefold(), ())}
+        strengths = {p: _strength(submission.ids, self._people[p].ids) for p in sorted(near)}
+        best = max(strengths.values(), default=0)
+        found = [p for p, strength in strengths.items() if strength == best > 0]
+        if len({tuple(self._people[p].ids) for p in found}) > 1:
+            ids = " and ".join(self._people[p].name or self._people[p].id for p in found[:3])
+            return found, f"the id fits both {ids}."
+        if (
+            found
+            and not submission.enrolled
+            and _is_another(submission, self._people[found[0]], best)
+        ):
+            return found, f"the id is that of {self._people[found[0]].name}, but the name is not."
+        return found, ""
+
+
+def _strength(ours: Iterable[Id], theirs: Iterable[Id]) -> int:
+    """3 for an id of the same kind, 2 or 1 if one is of no stated kind, and 0 for no match."""
+    pairs = [(a, b) for a in ours for b in theirs if a[0] not in _NOBODYS]
+    for kind in _UNIQUE:
+        same = [x.casefold() == y.casefold() for (a, x), (b, y) in pairs if a == b == kind]
+        if same and not any(same):
+            return 0
+    scores = [
+        3 if a and a == b else 0 if a and b else 1 + (x == y)
+        for (a, x), (b, y) in pairs
+        if x.casefold() == y.casefold()
+    ]
+    return max(scores, default=0)
+
+
+def _is_another(submission: Submission, person: Person, strength: int) -> bool:
+    """Canvas and Moodle number people in their own ways, and Moodle numbers groups as well."""
+    kind, key = submission.ids[0][0], name_key(submission.name)
+    if kind != IdKind.PARTICIPANT and (kind != IdKind.CANVAS or strength == 3):
+        return False
+    words = [name_key(word) for word in re.split(r"[\s,-]+", person.name)]
+    return bool(key and any(words)) and not any(word and word in key for word in words)
+
+
+def name_key(name: str) -> str:
+    """`Lee, Jordan`, `Lee Jordan` and `leejordan` are the same letters."""
+    return "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if c.isalnum())
+
+
+def _name_keys(name: str) -> set[str]:
+    last, comma, first = name.partition(",")
+    if not comma:
+        first, _, last = name.rpartition(" ")
+    return {name_key(first + last), name_key(last + first)} - {""}
+
+
+def match_roster(
+    submissions: Sequence[Submission], people: Sequence[Person], in_teams: Collection[str] = ()
+) -> list[Submission]:
+    """Everyone on the roster, under the roster's id, and every submission that matched nobody.
+
+    The roster's groups share work only for the assignments `in_teams`.
+    """
+    matched: list[list[Submission]] = [[] for _ in people]
+    index, left, strangers = _Index(people), [], []
+    for submission in submissions:
+        if members := index.team(submission):
+            team = replace(
+                submission,
+                ids=[(IdKind.GROUP, f"group {submission.id}")],
+                notes=[f"Handed in by {submission.name}."],
+                group=submission.name,
+            )
+            for position in members:
+                matched[position].append(team)
+            continue
+        found, doubt = index.by_id(submission)
+        if found and not doubt:
+            matched[found[0]].append(submission)
+        else:
+            left.append((submission, doubt))
+    # A name counts only if one person has it, no id got there first, and one submission has it.
+    claims: dict[int, list[str]] = {}
+    for submission, _ in left:
+        if (named := index.named(submission)) is not None and not matched[named]:
+            claims.setdefault(named, []).append(submission.id)
+    taken = {person.id for person in people}
+    for submission, doubt in left:
+        if (named := index.named(submission)) is not None and len(claims.get(named, ())) == 1:
+            matched[named].append(submission)
+            submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
+            continue
+        submission.flags.append(
+            f"This submission matches nobody on the roster{': ' + doubt if doubt else '.'}"
+        )
+        clash = submission.id in taken  # it must not take that person's row, or their cell
+        ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if doubt else submission.ids
+        strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
+    enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
+    # Folders that match nobody at all are more likely an unknown layout than a class of strangers.
+    only_folders = all(stranger.ids[0][0] == IdKind.UNSTATED for stranger in strangers)
+    if people and len(strangers) > 1 and only_folders and not claims and not any(matched):
+        raise KitError(
+            f"No submission matches anyone on the roster, not {submissions[0].id} nor "
+            f"{submissions[1].id}. Is it this class's roster, and is each folder named by an id?"
+        )
+    for position, claimants in claims.items():
+        if len(claimants) > 1:
+            enrolled[position].undecided = True
+            enrolled[position].flags.append(
+                f"{' and '.join(claimants)} have this name. Put the right one's id on the roster."
+            )
+    share_within_teams(people, enrolled, in_teams)
+    return [*enrolled, *strangers]
+
+
+def _enrolled(person: Person, submissions: list[Submission]) -> Submission:
+    if not submissions:
+        return Submission(person.id, person.name, ids=person.ids, enrolled=True)
+    # Stored marks are keyed by the first id of the latest.
+    latest = max(
+        submissions,
+        key=lambda s: max((sortable(u.time) for u in s.uploads.values()), default=sortable(None)),
+    )
+    others = [submission for submission in submissions if submission is not latest]
+    flags = list(latest.flags)
+    if others:
+        names = " and ".join(submission.id for submission in submissions)
+        flags.append(f"{names} are this student's. Each answer's latest counted.")
+    assignments = dict.fromkeys(name for submission in submissions for name in submission.uploads)
+    group = next((s.group for s in (latest, *others) if s.group), "")
+    # Before version 4.1, Moodle gives each member a copy of the team's folder: <group>-<name>.
+    if person.group and latest.ids[0][0] == IdKind.PARTICIPANT:
+        group = person.group if latest.name == f"{person.group}-{person.name}" else group
+    return replace(
+        latest,
+        id=person.id,
+        name=person.name or latest.name,
+        uploads={name: dated(combined(submissions, name), person) for name in assignments},
+        ids=[*latest.ids, *person.ids, *(one for other in others for one in other.ids)],
+        notes=list(latest.notes),
+        flags=flags,
+        enrolled=True,
+        group=group,
+    )

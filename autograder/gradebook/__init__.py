@@ -1,1 +1,0 @@
-"""The instructor's own decisions: the roster, due dates, extensions and overrides."""

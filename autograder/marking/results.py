@@ -1,0 +1,106 @@
+"""The one record of how an answer did. Points are applied later, from course.toml."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+# What stores from releases before 1.2.0 call some fields.
+_RENAMED = {"unlisted": "failure_group", "puzzling": "unexplained_work", "likeness": "fingerprint"}
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    NOT_STARTED = "not_started"
+    MISSING = "missing"
+    REFUSED = "refused"
+    BROKEN = "broken"
+    GRADER_ERROR = "grader_error"
+
+
+@dataclass(frozen=True)
+class Example:
+    """A failure on a case that the student may see."""
+
+    call: str
+    inputs: str
+    problem: str
+    snippet: str
+    expected: str = ""
+    got: str = ""
+    stage: str = ""
+    traceback: str = ""
+    printed: str = ""
+    figure: str = ""  # SVG
+
+
+@dataclass(frozen=True)
+class CriterionResult:
+    name: str
+    passed: bool
+    reason: str = ""
+    mistakes: list[str] = field(default_factory=list)
+    example: Example | None = None
+    started: bool = True
+    # The earlier criterion whose failure is shown in place of this one's.
+    shown_under: str = ""
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A named mistake, or else an edit of some `kind`. `criteria` are those that it spoils."""
+
+    name: str
+    criteria: list[str]
+    kind: str = ""
+    lines: list[int] = field(default_factory=list)
+    change: str = ""
+
+
+@dataclass(frozen=True)
+class ExerciseResult:
+    status: str
+    criteria: list[CriterionResult] = field(default_factory=list)
+    problem: str = ""
+    notes: list[str] = field(default_factory=list)
+    # The same for answers that fail in the same way that no known mistake explains.
+    failure_group: str = ""
+    causes: list[Cause] = field(default_factory=list)
+    # With credit by cause: the failed criteria whose every failure those causes account for.
+    regained: list[str] = field(default_factory=list)
+    # Real work, with a failure that nothing accounts for.
+    unexplained_work: bool = False
+    flags: list[str] = field(default_factory=list)
+    # Shared by answers that are the same apart from names, if that is unlikely by chance.
+    fingerprint: str = ""
+
+    @property
+    def mistakes(self) -> list[str]:
+        return list(dict.fromkeys(name for c in self.criteria for name in c.mistakes))
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({line for cause in self.causes for line in cause.lines})
+
+    def points(self, rule_points: dict[str, float]) -> float:
+        return round(sum(rule_points.get(c.name, 0.0) for c in self.criteria if c.passed), 4)
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "ExerciseResult":
+        criteria = [
+            CriterionResult(**{**c, "example": c["example"] and Example(**c["example"])})
+            for c in data["criteria"]
+        ]
+        causes = [Cause(**cause) for cause in data.get("causes", ())]
+        fields = {_RENAMED.get(name, name): value for name, value in data.items()}
+        return cls(**{**fields, "criteria": criteria, "causes": causes})
+
+
+def status_of(criteria: list[CriterionResult]) -> Status:
+    if all(c.passed for c in criteria):
+        return Status.PASSED
+    if any(c.passed for c in criteria):
+        return Status.PARTIAL
+    return Status.FAILED if any(c.started for c in criteria) else Status.NOT_STARTED

@@ -1,0 +1,156 @@
+"""Edits to a syntax tree. A tree is never changed: an edit copies only the path to its node."""
+
+import ast
+import difflib
+import itertools
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from autograder.marking.evidence import EditKind
+from autograder.repair.mutations import changed
+
+# A node, statements in place of a statement, or source in which `_` stands for the old node.
+Replacement = ast.AST | list[ast.stmt] | str
+_numbers = itertools.count()
+
+
+# These cannot well put a mistake into an answer that did not have it.
+LOW_RISK_EDITS = {
+    EditKind.SHAPE,
+    EditKind.TYPE,
+    EditKind.CALL,
+    EditKind.COPY,
+    EditKind.BOUNDARY,
+    EditKind.LEFTOVER,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """One way to change a node. Options with the same `label` are the same change elsewhere."""
+
+    kind: EditKind
+    weight: float
+    new: Replacement
+    label: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One option, or the same one at twin places, such as on both h and c."""
+
+    parts: Sequence[tuple[Any, Option]]
+    weight: float
+
+    @property
+    def kind(self) -> EditKind:
+        return self.parts[0][1].kind
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({option.line or node.lineno for node, option in self.parts})
+
+    @property
+    def selects(self) -> bool:
+        """Whether it takes another part of a value, which may well change what is computed."""
+        label = label_of(self.parts[0][1])
+        return label.startswith(("_[", "_.sum", "bare", "len(", "[1:]"))
+
+    @property
+    def key(self) -> str:
+        """The same in every run."""
+        return ";".join(
+            f"{node.lineno}.{node.col_offset}-{node.end_col_offset} {label_of(option)}"
+            for node, option in self.parts
+        )
+
+
+def label_of(option: Option) -> str:
+    if option.label or isinstance(option.new, str):
+        return option.label or str(option.new)
+    return ast.unparse(ast.Module(option.new, []) if isinstance(option.new, list) else option.new)
+
+
+class Tree:
+    """A module whose nodes keep their numbers when an edit copies them."""
+
+    def __init__(self, module: ast.Module) -> None:
+        self.module = module
+        self.parents: dict[int, Any] = {}
+        for parent in ast.walk(module):
+            for child in (parent, *ast.iter_child_nodes(parent)):
+                if "number" not in vars(child):
+                    vars(child)["number"] = next(_numbers)
+                if child is not parent:
+                    self.parents[number_of(child)] = parent
+
+    def edited(self, edit: Edit) -> ast.Module:
+        changes = {number_of(node): option.new for node, option in edit.parts}
+        above: set[int] = set()
+        for number in changes:
+            while number in self.parents:
+                if (number := number_of(self.parents[number])) in above:
+                    break
+                above.add(number)
+        result: ast.Module = _rebuilt(self.module, changes, above)
+        return result
+
+
+def number_of(node: ast.AST) -> int:
+    return int(vars(node)["number"])
+
+
+def _rebuilt(node: Any, changes: Mapping[int, Replacement], above: set[int]) -> Any:
+    number = getattr(node, "number", -1)
+    if number in changes:
+        new = changes[number]
+        made = fill(new, _=node) if isinstance(new, str) else new
+        for part in made if isinstance(made, list) else [made]:
+            if not hasattr(part, "lineno"):
+                ast.copy_location(part, node)
+            ast.fix_missing_locations(part)
+        return made
+    if number not in above:
+        return node
+    clone = changed(node)
+    for field, value in ast.iter_fields(node):
+        if isinstance(value, list):
+            rebuilt = [_rebuilt(item, changes, above) for item in value]
+            setattr(clone, field, [x for r in rebuilt for x in (r if isinstance(r, list) else [r])])
+        else:
+            setattr(clone, field, _rebuilt(value, changes, above))
+    return clone
+
+
+def fill(template: str, **parts: ast.AST) -> Any:
+    """The expression or statement in `template`, with nodes in place of some of its names."""
+
+    def build(node: Any) -> Any:
+        if isinstance(node, list):
+            return [build(item) for item in node]
+        if isinstance(node, ast.Name) and node.id in parts:
+            return parts[node.id]
+        if not isinstance(node, ast.AST):
+            return node
+        return type(node)(**{field: build(value) for field, value in ast.iter_fields(node)})
+
+    return build(_parsed(template))
+
+
+@cache
+def _parsed(template: str) -> ast.AST:
+    statement = ast.parse(template).body[0]
+    return statement.value if isinstance(statement, ast.Expr) else statement
+
+
+def difference(before: ast.Module, after: ast.Module) -> str:
+    """The lines that go, marked `-`, and those that come, marked `+`."""
+
+    old, new = (ast.unparse(tree).split("\n") for tree in (before, after))
+    lines = [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if line[0] in "+-"]
+    texts = textwrap.dedent("\n".join(line[1:] for line in lines)).split("\n")
+    return "\n".join(f"{line[0]} {text}" for line, text in zip(lines, texts, strict=False))

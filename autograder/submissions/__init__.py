@@ -1,1 +1,0 @@
-"""From what was handed in to each student's answers."""
