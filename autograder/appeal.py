@@ -120,7 +120,7 @@ class Appeal:
         for trial in failing or ():
             yield from _case(trial, trial.case.parameters(checks.signatures))
         lost = {rule for rule, passed in own["criteria"].items() if not passed}
-        if failing is not None and not lost <= {trial.case.criterion for trial in failing}:
+        if failing is not None and not lost <= {trial.case.rule for trial in failing}:
             yield "\nA lost rule has no failing case now. The checks may have changed: grade again."
         for cause in own["causes"]:
             where = "".join(f", line {line}" for line in cause["lines"])
@@ -180,7 +180,7 @@ def _case(trial: Trial, names: list[str]) -> Iterator[str]:
     case, got = trial.case, trial.got
     watching = f", watching {case.watch}" if case.watch else ""
     call = f"{case.function}({', '.join(names[: len(case.args)])})"
-    yield f"\nFailing hidden case of {case.criterion}: {call}{watching}"
+    yield f"\nFailing hidden case of {case.rule}: {call}{watching}"
     lines = [f"{name} = {as_source(value)}" for name, value in zip(names, case.args, strict=False)]
     lines += [case.driver, case.assertion]
     lines += [f"expected: {_outcome(trial.expected)}", f"got:      {_outcome(got)}", got.traceback]

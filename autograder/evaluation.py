@@ -27,7 +27,7 @@ from autograder.marking.diagnosis import Diagnosis, diagnose
 from autograder.marking.environment import environment_flag, lacking, may_be_newer_syntax
 from autograder.marking.evidence import Evidence
 from autograder.marking.repairs import TriedRepair, edit_to_leave_out, is_settled_by_name
-from autograder.marking.results import CriterionResult, ExerciseResult, Status, status_of
+from autograder.marking.results import ExerciseResult, RuleResult, Status, status_of
 from autograder.marking.stub import is_real_work, with_leftover_raises
 from autograder.runner.runner import Batch, RepairCutShort, Runner
 
@@ -67,7 +67,7 @@ def evaluate(
         return result
     answer = answer or observe(runner, key)
     if not answer.failing:
-        passed = [CriterionResult(rule, passed=True) for rule in checks.rules]
+        passed = [RuleResult(rule, passed=True) for rule in checks.rules]
         return _with_load_failure(ExerciseResult(Status.PASSED, passed), answer.evidence)
 
     real_work = is_real_work(_tree(runner), checks.stub)
@@ -78,10 +78,10 @@ def evaluate(
         repairs, finished = _try_repairs(runner, key, answer)
         diagnosis = diagnose(checks.rules, answer, repairs, options.by_cause, real_work)
 
-    criteria = _explain(runner, key, answer, diagnosis, options.examples)
+    rules = _explain(runner, key, answer, diagnosis, options.examples)
     result = ExerciseResult(
-        status_of(criteria),
-        criteria,
+        status_of(rules),
+        rules,
         failure_group=diagnosis.failure_group,
         causes=diagnosis.causes,
         regained=diagnosis.regained,
@@ -155,11 +155,11 @@ def _try_repairs(runner: Runner, key: Key, answer: Analysis) -> tuple[list[Tried
 
 def _explain(
     runner: Runner, key: Key, answer: Analysis, diagnosis: Diagnosis, with_examples: bool
-) -> list[CriterionResult]:
+) -> list[RuleResult]:
     """Each rule's result. Of the rules that fail for one cause, only the first gets an example."""
     checks, trials, causes = runner.checks, answer.trials, diagnosis.causes
     mistakes = {
-        rule: [cause.name for cause in causes if cause.name and rule in cause.criteria]
+        rule: [cause.name for cause in causes if cause.name and rule in cause.rules]
         for rule in diagnosis.attempted
     }
     under = shown_under(diagnosis.attempted, trials, causes, _tree(runner))
@@ -170,7 +170,7 @@ def _explain(
     results = []
     for rule in checks.rules:
         if rule not in diagnosis.failed:
-            results.append(CriterionResult(rule, passed=True))
+            results.append(RuleResult(rule, passed=True))
             continue
         example = best_example(trials, rule, showable) if rule in wanted else None
         leaks = bool(example and not mistakes[rule] and _passes_alone(runner, example))
@@ -183,7 +183,7 @@ def _showable(runner: Runner, key: Key, mistakes: dict[str, list[str]]) -> Seque
     """Failures of these rules on public cases, or failing that, on freshly made ones."""
 
     def unshown() -> set[str]:
-        return mistakes.keys() - {trial.case.criterion for trial in shown if trial.failed}
+        return mistakes.keys() - {trial.case.rule for trial in shown if trial.failed}
 
     likely = [
         i for rule in mistakes for i in _smallest_showing(runner.checks, rule, mistakes[rule])
@@ -202,7 +202,7 @@ def _smallest_showing(checks: PublicChecks, rule: str, mistakes: list[str]) -> s
     """For each form of these mistakes, the smallest public case of the rule that it fails."""
     smallest = set()
     for symptom in (symptom for symptom in checks.symptoms if symptom.mistake in mistakes):
-        if own := [i for i in symptom.wrong if checks.cases[i].criterion == rule]:
+        if own := [i for i in symptom.wrong if checks.cases[i].rule == rule]:
             smallest.add(min(own, key=lambda i: len(str(checks.cases[i].args))))
     return smallest
 
@@ -217,7 +217,7 @@ def _passes_alone(runner: Runner, example: Trial) -> bool:
 def _with_what_the_machine_lacks(
     result: ExerciseResult, answer: Answer, evidence: Evidence, key: Key
 ) -> ExerciseResult:
-    tracebacks = [c.example.traceback for c in result.criteria if c.example]
+    tracebacks = [c.example.traceback for c in result.rules if c.example]
     if wanted := lacking(evidence.trials, evidence.load_failure, tracebacks):
         flag = f"it loses points for something that the grader lacks. {wanted}"
         return replace(result, flags=[flag], failure_group="", unexplained_work=False)
@@ -231,7 +231,7 @@ def _with_load_failure(result: ExerciseResult, evidence: Evidence) -> ExerciseRe
     if not (failure := evidence.load_failure):
         return result
     cause = f"While loading, the file {failure.describe()}."
-    if result.regained or any(criterion.passed for criterion in result.criteria):
+    if result.regained or any(rule.passed for rule in result.rules):
         note = f"{cause} It was graded on its imports, definitions and constants alone."
         return replace(result, notes=[note])
     return replace(result, status=Status.BROKEN, problem=f"{cause}\n{failure.traceback}".rstrip())

@@ -88,8 +88,8 @@ def main(folder, guards):
         for act, code in ACTS.items():
             answer = Answer("a.py", ANSWER.format(act=code.format(**targets)))
             result = grader.verdict(exercise.name, answer)
-            assert result.criteria, result.problem
-            worked += [act] * result.criteria[0].passed
+            assert result.rules, result.problem
+            worked += [act] * result.rules[0].passed
     assert not psutil.Process().children(recursive=True)
     print(json.dumps(worked))
 

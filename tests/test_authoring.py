@@ -29,8 +29,8 @@ def test_the_authoring_page_works_word_for_word(root):
     files = page_files()
     assert len(files) == 6 and sum(text.count("\n") for text in files.values()) <= 100
     write(root, files)
-    [criteria] = re.findall(r"criteria = .*stable.*", (ROOT / "docs" / "authoring.md").read_text())
-    edit(root / SETTINGS, "criteria = { values = 7, errors = 3 }", criteria)
+    [rules] = re.findall(r"criteria = .*stable.*", (ROOT / "docs" / "authoring.md").read_text())
+    edit(root / SETTINGS, "criteria = { values = 7, errors = 3 }", rules)
     assert "Run: s2s build" in s2s("verify", *ONLY, cwd=root, code=2).output
     s2s("build", *ONLY, cwd=root)
     assert (

@@ -15,7 +15,7 @@ from autograder.classroom.roster import Person
 from autograder.classroom.submission import IdKind, Submission
 from autograder.course.settings import ExerciseSettings
 from autograder.errors import KitError
-from autograder.marking.results import CriterionResult, ExerciseResult
+from autograder.marking.results import ExerciseResult, RuleResult
 from autograder.pipeline import GradingRun, InstructorFiles
 from tests.support import COURSE, rows, write, zip_of
 
@@ -35,7 +35,7 @@ class Reader:
     def grade(self, answers):
         return {
             name: ExerciseResult(
-                "partial", [CriterionResult(r, i < int(a.source)) for i, r in enumerate(RULES)]
+                "partial", [RuleResult(r, i < int(a.source)) for i, r in enumerate(RULES)]
             )
             for name, a in answers.items()
         }

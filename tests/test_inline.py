@@ -57,4 +57,4 @@ def test_both_graders_read_the_answer_cells(nb):
         "b": 18.5,
     }
     nb.nbgrader("generate_feedback", "core")
-    assert "length_tie" in (nb.root / "feedback/b/core/core.html").read_text()
+    assert "Diagnosis: length tie" in (nb.root / "feedback/b/core/core.html").read_text()

@@ -64,7 +64,7 @@ def test_stock_nbgrader_gives_our_points_and_leaks_nothing(nb):
     nb.nbgrader("autograde", "core")
     nb.nbgrader("generate_feedback", "core")
     assert nb.exported() == POINTS
-    assert "length_tie" in (nb.root / "feedback/partly/core/core.html").read_text()
+    assert "Diagnosis: length tie" in (nb.root / "feedback/partly/core/core.html").read_text()
     assert "found & allowed" in (nb.root / "autograded/perfect/core/bleu/bleu.py").read_text()
     ours = grade(nb.root, nb.folder / "ours" / "grades")
     assert {student: record["total"] for student, record in ours.items()} == POINTS

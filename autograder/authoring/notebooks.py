@@ -15,6 +15,7 @@ from autograder.authoring.kit import kit_requirements
 from autograder.authoring.labs import KERNEL, lab_notebook
 from autograder.authoring.leaks import require_no_leak
 from autograder.course.exercise import Exercise, by_assignment
+from autograder.course.labs import STANDALONE_INTRO
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.errors import KitError
 from autograder.files import read_text, write_whole, zipped
@@ -40,9 +41,6 @@ if not (_chardet and hasattr(__import__("chardet"), "EncodingEra")):  # Colab's 
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "{chardet}"], check=True)
     [sys.modules.pop(_name) for _name in list(sys.modules) if _name.startswith("chardet")]
 from selfcheck import check_cells as check, hint, validate"""
-_LAB_INTRO = """\
-Run the next cell first. This lab uses your answers to {needs}. Upload your finished notebooks
-beside this one, or paste each answer into the cell after next and run it. Hand in this notebook."""
 
 
 def unpacking_cell(files: dict[str, bytes]) -> Any:
@@ -102,6 +100,6 @@ def _assignment(course: Course, name: str, exercises: Sequence[Exercise]) -> Ite
 def _lab(course: Course, name: str) -> Iterator[Any]:
     needs = course.select_labs()[name]
     title, *rest = lab_notebook(course, name).cells
-    yield from (title, new_markdown_cell(_LAB_INTRO.format(needs=", ".join(needs))))
+    yield from (title, new_markdown_cell(STANDALONE_INTRO.format(needs=", ".join(needs))))
     yield _carrying(course, course.select(needs) if needs else [])
     yield from (new_code_cell("# Paste your answers here, unless you have uploaded them."), *rest)

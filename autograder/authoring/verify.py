@@ -102,7 +102,7 @@ def _each(
 
 
 def _losses(result: ExerciseResult) -> str:
-    lost = [f"{c.name}: {c.reason}" for c in result.criteria if not c.passed]
+    lost = [f"{c.name}: {c.reason}" for c in result.rules if not c.passed]
     return " ".join([result.problem, *lost]).strip()
 
 
@@ -131,7 +131,7 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
     results = _grade(grader, exercise, [source for _, source in forms])
     for mistake in planner.mistakes:
         own = [result for (m, _), result in zip(forms, results, strict=True) if m is mistake]
-        kept = any(c.passed for result in own for c in result.criteria if c.name == mistake.loses)
+        kept = any(c.passed for result in own for c in result.rules if c.name == mistake.loses)
         caught.append(f"the mistake {mistake.name} keeps {mistake.loses}" if kept else None)
         misnamed = [r.mistakes for r in own if r.mistakes != [mistake.name] and not _crashes(r)]
         if any(score(exercise.scheme, r).points == exercise.possible for r in own) and not kept:
@@ -163,14 +163,14 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
 def _rendering_failure(exercise: Exercise, trials: Sequence[Trial]) -> str:
     """Put the failure through the self-check's text, the graded text and the feedback page."""
     checks = exercise.checks
-    first = next(trial.case.criterion for trial in trials if trial.failed)
+    first = next(trial.case.rule for trial in trials if trial.failed)
     try:
         names = list(match_mistakes(trials, checks.symptoms))
         failed = explain_failure(checks, trials, first, names, best_example(trials, first, trials))
         result = ExerciseResult(Status.PARTIAL, [failed])
         graded_text(exercise, result, [], shows_edits=True)
         result_text(checks, result, figures=True)
-        render("failure.html", checks=checks, result=result, criterion=failed, notebook=False)
+        render("failure.html", checks=checks, result=result, rule=failed, notebook=False)
         compile(failed.example.snippet if failed.example else "", "the snippet", "exec")
     except Exception as error:
         return repr(error)
@@ -179,7 +179,7 @@ def _rendering_failure(exercise: Exercise, trials: Sequence[Trial]) -> str:
 
 def _crashes(result: ExerciseResult) -> bool:
     """An answer that always crashes gets a traceback and no name, as many bugs would do that."""
-    return not result.mistakes and all(c.crashed for c in result.criteria if not c.passed)
+    return not result.mistakes and all(c.crashed for c in result.rules if not c.passed)
 
 
 def _prove_mutants(grader: Grader, exercise: Exercise, proof: Proof) -> None:

@@ -19,7 +19,7 @@ class Case:
     function: str
     args: list[Plain]
     watch: str = ""
-    criterion: str = ""
+    rule: str = ""
     # For a method: the source of a function that takes the instance and makes the calls.
     driver: str = ""
     # For a function that draws samples: how many, and the edges that its numbers are sorted by.
@@ -30,8 +30,13 @@ class Case:
     assertion: str = ""
 
     def as_data(self) -> dict[str, Plain]:
-        always = ("function", "args", "watch", "criterion")
-        return {key: part for key, part in vars(self).items() if part or key in always}
+        always = ("function", "args", "watch", "rule")
+        kept = {key: part for key, part in vars(self).items() if part or key in always}
+        return {"criterion" if key == "rule" else key: part for key, part in kept.items()}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Plain]) -> "Case":
+        return cls(**{"rule" if key == "criterion" else key: part for key, part in data.items()})
 
     def parameters(self, signatures: dict[str, list[str]]) -> list[str]:
         """A name for each argument."""
@@ -118,7 +123,7 @@ class Observation:
         return "returned a wrong result"
 
 
-# After one of these, the rest of the criterion's cases are skipped.
+# After one of these, the rest of the rule's cases are skipped.
 FATAL = ("time", "idle", "crash", "memory", "disk")
 SKIPPED = Observation(Outcome.SKIPPED)
 

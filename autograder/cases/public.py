@@ -52,7 +52,7 @@ class PublicChecks:
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "PublicChecks":
         data = {key: value for key, value in data.items() if key != "version"}
-        data["cases"] = [Case(**case) for case in data["cases"]]
+        data["cases"] = [Case.from_data(case) for case in data["cases"]]
         data["expected"] = [Observation(**seen) for seen in data["expected"]]
         data["symptoms"] = [Symptom.from_data(symptom) for symptom in data["symptoms"]]
         return cls(**data)

@@ -21,7 +21,7 @@ MAX_ATTEMPTS = 5000
 
 
 class Draw(random.Random):
-    """Seeded randomness for one criterion. `public` is true for cases that students see."""
+    """Seeded randomness for one rule. `public` is true for cases that students see."""
 
     def __new__(cls, *args: Any) -> "Draw":
         return super().__new__(cls)
@@ -79,7 +79,7 @@ def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[..., None]:
 
 
 def for_cases(cases: Callable[[Draw], Cases]) -> Callable[[Callable[..., None]], Any]:
-    """Run `test_<criterion>(result, *arguments)` on the answer's result for each case.
+    """Run `test_<rule>(result, *arguments)` on the answer's result for each case.
 
     Its own assertions decide, in place of a comparison with the reference.
     """

@@ -9,7 +9,7 @@ _VARIANT = "A textbook or a library does it your way, but this exercise does not
 
 
 class Mistake:
-    """A wrong answer with a name, the criterion it must lose, and words for the student.
+    """A wrong answer with a name, the rule it must lose, and words for the student.
 
     Each form maps pieces of the reference to what replaces them, or is the source of functions
     that replace the reference's. Give several forms when people make the mistake in ways that

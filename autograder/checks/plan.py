@@ -67,7 +67,7 @@ class Planner:
             self.equivalent_mutants: dict[str, str] = listed.get("EQUIVALENT_MUTANTS", {})
             for mistake in self.mistakes:
                 if mistake.loses not in exercise.rule_points:
-                    raise KitError(f"{mistake.name} loses {mistake.loses!r}, which is no criterion")
+                    raise KitError(f"{mistake.name} loses {mistake.loses!r}, which is no rule")
 
     @cached_property
     def _wrong_answers(self) -> list[tuple[Mistake, LoadedAnswer]]:
@@ -77,25 +77,23 @@ class Planner:
             return [(m, self._load(text)) for m in self.mistakes for text in m.sources(self.source)]
 
     def plan(self, seed: str, public: bool) -> Plan:
-        """Draw each criterion's cases, then more until its mistakes show and can be told apart."""
+        """Draw each rule's cases, then more until its mistakes show and can be told apart."""
         plan, offers = Plan([], []), {}
         with single_threaded_torch():
-            for criterion in self._generators:
-                draw = Draw(
-                    f"{seed}/{self.exercise.name}/{criterion}", public, self.reference.module
-                )
-                for case in self._draw(draw, criterion):
+            for rule in self._generators:
+                draw = Draw(f"{seed}/{self.exercise.name}/{rule}", public, self.reference.module)
+                for case in self._draw(draw, rule):
                     self._add(plan, case, public)
-                offers[criterion] = self._draw_for_ever(draw, criterion)
-            for criterion, more in offers.items():
-                wrong = [(m, answer) for m, answer in self._wrong_answers if m.loses == criterion]
+                offers[rule] = self._draw_for_ever(draw, rule)
+            for rule, more in offers.items():
+                wrong = [(m, answer) for m, answer in self._wrong_answers if m.loses == rule]
                 for mistake, answer in wrong:
-                    own = [case for case in plan.cases if case.criterion == criterion]
+                    own = [case for case in plan.cases if case.rule == rule]
                     if not any(self._differ(answer, self.reference, case) for case in own):
                         found = self._find(answer, self.reference, more)
                         self._add(plan, found or self._never_shows(mistake, public), public)
                 for (first, one), (second, other) in itertools.combinations(wrong, 2):
-                    known = sorted(plan.cases, key=lambda case: case.criterion != criterion)
+                    known = sorted(plan.cases, key=lambda case: case.rule != rule)
                     if first is second or any(self._differ(one, other, case) for case in known):
                         continue
                     # If no case tells them apart, `s2s verify` reports that they get no name.
@@ -156,17 +154,15 @@ class Planner:
         assertion = [case.assertion, args] if case.assertion and is_reference else []
         return replace(seen, tolerance=case.tolerance, assertion=assertion)
 
-    def _draw_for_ever(self, draw: Draw, criterion: str) -> Cases:
+    def _draw_for_ever(self, draw: Draw, rule: str) -> Cases:
         while True:
-            yield from self._draw(draw, criterion)
+            yield from self._draw(draw, rule)
 
-    def _draw(self, draw: Draw, criterion: str) -> list[Case]:
+    def _draw(self, draw: Draw, rule: str) -> list[Case]:
         with errors_located_in(self.exercise.hidden_checks):
-            cases = [
-                replace(case, criterion=criterion) for case in self._generators[criterion](draw)
-            ]
+            cases = [replace(case, rule=rule) for case in self._generators[rule](draw)]
             if not cases:
-                raise KitError(f"test_{criterion} yields no cases")
+                raise KitError(f"test_{rule} yields no cases")
             if unknown := {case.function for case in cases} - self.signatures.keys():
                 raise KitError(f"{unknown.pop()} is not a function or method with solution markers")
         return cases
@@ -182,12 +178,12 @@ class Planner:
             bare = Observation(seen.outcome, seen.value, stages=seen.stages)
             expected = self._as_standard(bare, case, is_reference=True)
             if flaw := _flaw(case, expected):
-                raise KitError(f"{self.exercise.hidden_checks}: in test_{case.criterion}, {flaw}")
+                raise KitError(f"{self.exercise.hidden_checks}: in test_{case.rule}, {flaw}")
             return expected
         details = self.probe.run(self.reference, case, detailed=True).traceback or seen.value
         raise KitError(
             f"{self.exercise.reference}: {case.function} {seen.describe()} "
-            f"on a case from test_{case.criterion}.\n{details}"
+            f"on a case from test_{case.rule}.\n{details}"
         )
 
     def _load(self, source: str) -> LoadedAnswer:
@@ -217,9 +213,9 @@ class Planner:
             if found.keys() != self.exercise.rule_points.keys():
                 raise KitError(
                     f"it has hidden checks for {', '.join(found) or 'nothing'}, but course.toml "
-                    f"has the criteria {', '.join(self.exercise.rule_points)}"
+                    f"has the rules {', '.join(self.exercise.rule_points)}"
                 )
-        return {criterion: found[criterion] for criterion in self.exercise.rule_points}
+        return {rule: found[rule] for rule in self.exercise.rule_points}
 
 
 def _flaw(case: Case, expected: Observation) -> str:

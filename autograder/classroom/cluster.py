@@ -12,6 +12,7 @@ from typing import Any
 from autograder.answers.answer import Answer
 from autograder.classroom.local import LocalEngine, Results
 from autograder.course.layout import Course
+from autograder.course.settings import Marking
 from autograder.errors import KitError
 from autograder.files import write_whole
 from autograder.grading.digests import digest, engine_digest, environment_digest
@@ -43,7 +44,8 @@ class ClusterEngine:
         self.description = f"Dask, {len(reports)} workers. {' '.join(sorted({*reports.values()}))}"
         self.slots = 2 * sum(self._client.nthreads().values())
         files = course.grading_files()
-        self._job = digest(files, unconfined), engine_digest(), unconfined
+        marking = course.settings.marking  # the output folder may have a say in this
+        self._job = digest(files, unconfined, marking), engine_digest(), unconfined, marking
         # A task's result, unlike scattered data, is made again if its worker is lost.
         self._files = self._client.submit(_unchanged, _Sealed(files), pure=False)
 
@@ -82,7 +84,7 @@ _resident_lock = threading.Lock()
 
 
 def _grade_here(
-    files: _Sealed, job: str, engine: str, unconfined: bool, answers: _Sealed
+    files: _Sealed, job: str, engine: str, unconfined: bool, marking: Marking, answers: _Sealed
 ) -> Results:
     """Runs on a Dask worker, which keeps one course warm at a time."""
     with _resident_lock:
@@ -92,7 +94,8 @@ def _grade_here(
             root = Path(tempfile.mkdtemp(prefix="s2s-course-")).resolve()
             for name, content in files.content.items():
                 write_whole(root / name, content)
-            course, protection = Course.find(root), required([root], unconfined)
+            course = Course.find(root).with_settings(marking=marking)
+            protection = required([root], unconfined)
             _resident[job] = LocalEngine(course, course.select(), protection, [root]), root
         local = _resident[job][0]
     return local.grade(answers.content)

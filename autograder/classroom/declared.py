@@ -11,10 +11,12 @@ from autograder.course.settings import SETTINGS
 
 @dataclass(frozen=True)
 class Inherited:
-    """What release 1.1.0 inferred for an output folder, which holds unless the course says."""
+    """How an earlier release graded an output folder, which holds unless the course says."""
 
     labs: list[str] = field(default_factory=list)
     teams: bool = False
+    # Credit by cause was off unless the course turned it on.
+    rules_alone: bool = False
 
     @classmethod
     def of(cls, results: Mapping[str, Any]) -> "Inherited":
@@ -24,7 +26,18 @@ class Inherited:
         records = results.get("students", {}).values()
         labs = {name.rpartition("-")[0] for own in records for name in own.get("questions", ())}
         notes = (note for own in records for note in own["notes"])
-        return cls(sorted(labs), any(note.startswith("Graded on the work that") for note in notes))
+        teams = any(note.startswith("Graded on the work that") for note in notes)
+        return cls(sorted(labs), teams, rules_alone=bool(records))
+
+    def applied_to(self, course: Course) -> Course:
+        marking = course.settings.marking
+        if not self.rules_alone or "credit_by_cause" in marking.model_fields_set:
+            return course
+        print(
+            "This folder is marked by the rules alone, as it was when it was first graded. "
+            f"For credit by cause, put `credit_by_cause = true` under [marking] in {SETTINGS}."
+        )
+        return course.with_settings(marking=marking.model_copy(update={"credit_by_cause": False}))
 
 
 @dataclass(frozen=True)

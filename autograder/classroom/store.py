@@ -7,11 +7,11 @@ import threading
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from autograder.errors import KitError
 from autograder.marking.results import ExerciseResult
@@ -31,6 +31,16 @@ _SCHEMA = f"""
 _NOTES = (
     "CREATE TABLE IF NOT EXISTS notes (topic TEXT, key TEXT, value TEXT, PRIMARY KEY (topic, key))"
 )
+
+
+# What releases before 1.2.0 called some fields of a result.
+_RENAMED = {
+    "criteria": "rules",
+    "unlisted": "failure_group",
+    "puzzling": "unexplained_work",
+    "likeness": "fingerprint",
+}
+_RESULT = TypeAdapter(ExerciseResult)
 
 
 class Store:
@@ -55,7 +65,7 @@ class Store:
         return self._result("results WHERE checks = ? AND answer = ?", checks, answer)
 
     def put(self, checks: str, answer: str, result: ExerciseResult) -> None:
-        data = asdict(result)
+        data = _RESULT.dump_python(result)
         row = checks, answer, json.dumps(data | {"checksum": _checksum(data)})
         self._run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", *row)
 
@@ -103,12 +113,18 @@ class Store:
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             data = json.loads(rows[0][0])
             if data.pop("checksum", None) in (None, _checksum(data)):
-                return ExerciseResult.from_data(data)
+                return _RESULT.validate_python(_renamed(data) if "criteria" in data else data)
         return None
 
     def _run(self, statement: str, *values: str) -> list[tuple[Any, ...]]:
         with self._lock, _reporting(self._path):
             return self._connection.execute(statement, values).fetchall()
+
+
+def _renamed(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {_RENAMED.get(name, name): _renamed(part) for name, part in data.items()}
+    return [_renamed(part) for part in data] if isinstance(data, list) else data
 
 
 def _checksum(data: dict[str, Any]) -> int:

@@ -13,11 +13,12 @@ from typing import Any
 from autograder.answers.archives import MAX_NOTEBOOK_MB, NOTEBOOK, File, unpack
 from autograder.classroom.documents import Document, Documents
 from autograder.classroom.submission import Upload
-from autograder.course.labs import BLANK, Question, read_lab
+from autograder.course.labs import BLANK, STANDALONE_INTRO, Question, read_lab
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.errors import KitError
 from autograder.files import decode_text
 from autograder.grading.digests import digest
+from autograder.student.places import UNPACKED_PREFIX
 
 Cell = dict[str, Any]
 _HEADING = re.compile(r"\*\*Question \([\d.]+ points?\)\.\*\*")
@@ -58,7 +59,7 @@ class LabReader:
     def __init__(self, course: Course) -> None:
         # Reading a lab is slow, and most classes hand in none.
         self._read = cache(lambda lab: read_lab(course, lab))
-        self.documents = Documents(course)
+        self._needs, self.documents = course.select_labs(), Documents(course)
 
     def questions(self, lab: str) -> list[Question]:
         return self._read(lab)[1]
@@ -92,7 +93,8 @@ class LabReader:
     def _match(self, lab: str, file: File, cells: list[Cell]) -> HandedIn | None:
         """By the questions' words, since Colab and copying lose the ids of cells."""
         masters, questions = self._read(lab)
-        known = {" ".join(cell.source.split()) for cell in masters} - {BLANK}
+        intro = STANDALONE_INTRO.format(needs=", ".join(self._needs[lab]))
+        known = {" ".join(text.split()) for text in (intro, *(c.source for c in masters))} - {BLANK}
         own = HandedIn(str(file.path), file.order)
         under: dict[str, list[Cell]] = {}
         current, elsewhere = "", list[Cell]()
@@ -102,7 +104,7 @@ class LabReader:
                 current, text = question.name, _typed_below(text, question)
             elif by_id := next((q for q in questions if q.name == cell.get("id")), None):
                 current = by_id.name
-            elif " ".join(text.split()) in known:
+            elif " ".join(text.split()) in known or UNPACKED_PREFIX in text:
                 current, text = "", ""
             if is_code and not current:
                 own.results.append(cell)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from autograder.classroom.batch import Engine
 from autograder.classroom.cluster import ClusterEngine
+from autograder.classroom.declared import Inherited
 from autograder.classroom.local import LocalEngine, default_jobs
 from autograder.cli.common import find_course, selection
 from autograder.course.exercise import Exercise
@@ -16,6 +17,7 @@ from autograder.course.layout import Course
 from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.cell import grade_for_cell
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course
+from autograder.reports.folder import earlier_results
 from autograder.reports.terminal import print_summary, printable
 from autograder.sandbox.confinement.protection import available, required
 
@@ -27,7 +29,9 @@ def grade(options: Namespace) -> int:
         if is_nbgrader_course(source):
             from autograder.cli.nbgrader import NbgraderCourse
 
-            own = NbgraderCourse(source, only, find_course(options) if options.course else None)
+            own = NbgraderCourse(
+                source, only, out, find_course(options) if options.course else None
+            )
             course, exercises, book = (
                 own.course,
                 own.exercises,
@@ -37,7 +41,7 @@ def grade(options: Namespace) -> int:
             out.mkdir(parents=True, exist_ok=True)
             own.remember(out, files, options.unconfined)
         else:
-            course = find_course(options)
+            course = Inherited.of(earlier_results(out)).applied_to(find_course(options))
             exercises = course.select(only)
             run = GradingRun(course, exercises, source, out, files, only)
         code = _finish(run, _engine(options, course, exercises), out)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from autograder.classroom.declared import Inherited
 from autograder.classroom.local import LocalEngine, default_jobs
 from autograder.classroom.store import open_store
 from autograder.course.exercise import Exercise
@@ -24,6 +25,7 @@ from autograder.platforms.nbgrader.config import connect, load_config
 from autograder.platforms.nbgrader.gradebook import NbgraderBook, generated_assignments
 from autograder.platforms.nbgrader.link import Link
 from autograder.platforms.nbgrader.submitted import folder_name
+from autograder.reports.folder import earlier_results
 from autograder.reports.terminal import printable
 from autograder.sandbox.confinement.protection import required
 
@@ -33,9 +35,12 @@ _TABLES = ("roster", "extensions", "overrides")
 class NbgraderCourse:
     """The released assignments that `only` names, or else all that have been generated."""
 
-    def __init__(self, root: Path, only: Sequence[str], course: Course | None = None) -> None:
+    def __init__(
+        self, root: Path, only: Sequence[str], out: Path, course: Course | None = None
+    ) -> None:
         self.root, self.link, self.config = root, Link.read(root), load_config(root)
-        self.course = _in_exchange_zone(course or Course.find(Path(self.link.course)), self.config)
+        course = _in_exchange_zone(course or Course.find(Path(self.link.course)), self.config)
+        self.course = Inherited.of(earlier_results(out)).applied_to(course)
         self.course.select(only)  # refuses an unknown name
         released, generated = self.link.assignments, generated_assignments(root, self.config)
         if only:
@@ -97,7 +102,7 @@ def run_step(job: dict[str, Any]) -> None:
             f"{out} is gone, with any overrides and extensions in it. "
             f"Say where it is now: s2s grade {root} --out DIR"
         )
-    own = NbgraderCourse(root, last.get("assignments", [assignment]))
+    own = NbgraderCourse(root, last.get("assignments", [assignment]), out)
     if job["penalty_method"]:  # it may have been given on the command line
         own.config.LateSubmissionPlugin.penalty_method = job["penalty_method"]
     tables: dict[str, Any] = {name: Path(path) for name, path in last.get("tables", {}).items()}

@@ -45,7 +45,7 @@ class Exercise:
         checks = PublicChecks.read(self.public)
         if checks.rules.keys() != self.rule_points.keys():
             raise KitError(
-                f"{SETTINGS} gives {self.name} the criteria {', '.join(self.rule_points)}, but "
+                f"{SETTINGS} gives {self.name} the rules {', '.join(self.rule_points)}, but "
                 f"it was built with {', '.join(checks.rules)}. Fix the file, or run: s2s build"
             )
         known = [*checks.explanations, *SLIPS]
@@ -76,7 +76,7 @@ class Exercise:
         if found.keys() != self.rule_points.keys():
             raise KitError(
                 f"{self.page} lists the rules {', '.join(found) or '(none)'} under '## Graded "
-                f"rules', but {SETTINGS} has the criteria {', '.join(self.rule_points)}. "
+                f"rules', but {SETTINGS} has the rules {', '.join(self.rule_points)}. "
                 "Each needs a line like '- **name**: the rule'."
             )
         return {name: found[name] for name in self.rule_points}

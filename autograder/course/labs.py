@@ -9,6 +9,10 @@ from autograder.errors import KitError
 from autograder.files import read_text
 
 BLANK = "YOUR ANSWER HERE"
+# Below the title of a lab that works alone, as on Colab.
+STANDALONE_INTRO = """\
+Run the next cell first. This lab uses your answers to {needs}. Upload your finished notebooks
+beside this one, or paste each answer into the cell after next and run it. Hand in this notebook."""
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class ExerciseSettings(Table):
     @model_validator(mode="after")
     def _voids_its_own(self) -> Self:
         if unknown := {*self.void} - self.criteria.keys():
-            raise ValueError(f"void names {min(unknown)!r}, which is not among its criteria")
+            raise ValueError(f"void names {min(unknown)!r}, which is not among its rules")
         return self
 
 

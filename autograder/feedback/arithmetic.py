@@ -48,7 +48,7 @@ def arithmetic(
 
 
 def arithmetic_of(scheme: MarkScheme, result: ExerciseResult) -> list[Row]:
-    passed = [criterion.name for criterion in result.criteria if criterion.passed]
+    passed = [rule.name for rule in result.rules if rule.passed]
     return arithmetic(scheme.rule_points, passed, result.regained, score(scheme, result))
 
 

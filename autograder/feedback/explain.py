@@ -13,7 +13,7 @@ from autograder.cases.values import Plain, kind_of
 from autograder.feedback.differences import Difference, difference, part_names
 from autograder.feedback.drawing import drawing
 from autograder.marking.forms import SLIPS
-from autograder.marking.results import CriterionResult, Example
+from autograder.marking.results import Example, RuleResult
 
 NO_MATCH = "This does not match any mistake that we know, so start from the example."
 _LEAKING = (
@@ -28,35 +28,33 @@ def explanation(checks: PublicChecks, name: str) -> str:
     return checks.explanations.get(name) or SLIPS.get(name, "")
 
 
-def best_example(
-    trials: Sequence[Trial], criterion: str, showable: Sequence[Trial]
-) -> Trial | None:
+def best_example(trials: Sequence[Trial], rule: str, showable: Sequence[Trial]) -> Trial | None:
     """The smallest of the `showable` failures that is most like the graded one."""
-    candidates = [t for t in showable if t.case.criterion == criterion and t.failed]
-    failed = [t for t in trials if t.case.criterion == criterion and t.failed]
+    candidates = [t for t in showable if t.case.rule == rule and t.failed]
+    failed = [t for t in trials if t.case.rule == rule and t.failed]
     return min(candidates, key=lambda t: _awkwardness(t, _most_useful(failed)), default=None)
 
 
 def explain_failure(
     checks: PublicChecks,
     trials: Sequence[Trial],
-    criterion: str,
+    rule: str,
     mistakes: list[str],
     shown: Trial | None = None,
     leaks_state: bool = False,
-) -> CriterionResult:
+) -> RuleResult:
     """`trials` may be secret. Only the `shown` one is ever quoted."""
-    failed = [trial for trial in trials if trial.case.criterion == criterion and trial.failed]
+    failed = [trial for trial in trials if trial.case.rule == rule and trial.failed]
     if not failed:
-        return CriterionResult(criterion, False, "A check of this rule did not pass.")
+        return RuleResult(rule, False, "A check of this rule did not pass.")
     if all(trial.got.outcome == Outcome.NOT_STARTED for trial in failed):
         waiting = ", ".join(sorted({trial.case.function for trial in failed}))
-        return CriterionResult(criterion, False, f"Not started: {waiting}.", started=False)
+        return RuleResult(rule, False, f"Not started: {waiting}.", started=False)
     first, example = _most_useful(failed), _example(checks, shown) if shown else None
     if example and leaks_state:
         example = replace(example, problem=f"{example.problem.rstrip('.')}. {_LEAKING}")
-    return CriterionResult(
-        criterion,
+    return RuleResult(
+        rule,
         passed=False,
         reason=f"Your {first.case.function} {first.got.describe()}.",
         mistakes=mistakes,

@@ -1,4 +1,4 @@
-"""One failure for each cause: which failed criteria need no example of their own."""
+"""One failure for each cause: which failed rules need no example of their own."""
 
 import ast
 from collections.abc import Sequence
@@ -11,16 +11,16 @@ from autograder.marking.results import Cause
 def shown_under(
     failed: Sequence[str], trials: Sequence[Trial], causes: Sequence[Cause], tree: ast.Module
 ) -> dict[str, str]:
-    """A criterion with no cause of its own waits for its function, and any that it calls."""
+    """A rule with no cause of its own waits for its function, and any that it calls."""
     by_cause: dict[int, str] = {}
     by_function: dict[str, str] = {}
     under = {}
     for name in failed:
-        own = [number for number, cause in enumerate(causes) if name in cause.criteria]
+        own = [number for number, cause in enumerate(causes) if name in cause.rules]
         functions = dict.fromkeys(
             _crash_site(t, tree) or t.case.function
             for t in trials
-            if t.case.criterion == name and t.failed and t.got.outcome != Outcome.NOT_STARTED
+            if t.case.rule == name and t.failed and t.got.outcome != Outcome.NOT_STARTED
         )
         if own:
             leaders = [by_cause.setdefault(number, name) for number in own]

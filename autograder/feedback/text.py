@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from autograder.cases.public import PublicChecks
 from autograder.feedback.explain import NO_MATCH, explanation
-from autograder.marking.results import CriterionResult, Example, ExerciseResult
+from autograder.marking.results import Example, ExerciseResult, RuleResult
 
 WIDTH = 88
 FIGURE = "\x1efigure "
@@ -15,16 +15,16 @@ MAX_LINES = {"Traceback": 12, "Your prints": 6}
 
 
 def failure_text(
-    checks: PublicChecks, result: ExerciseResult, failed: CriterionResult, figures: bool = False
+    checks: PublicChecks, result: ExerciseResult, failed: RuleResult, figures: bool = False
 ) -> str:
     lines, example = [paragraph("Rule", checks.rules[failed.name])], failed.example
     for name in failed.mistakes:
         lines.append(paragraph("Diagnosis", f"{name}. {explanation(checks, name)}"))
     if not failed.mistakes and not (example and example.traceback):
         lines.append(paragraph("Diagnosis", NO_MATCH))
-    if folded := [c.name for c in result.criteria if c.shown_under == failed.name]:
+    if folded := [c.name for c in result.rules if c.shown_under == failed.name]:
         lines.append(paragraph("Also failing", f"{', '.join(folded)}. Fix this one first."))
-    if example and any(c.example for c in takewhile(lambda c: c is not failed, result.criteria)):
+    if example and any(c.example for c in takewhile(lambda c: c is not failed, result.rules)):
         # One bug can show as two causes, and the two should still fit on a screen.
         ending = "\n".join(example.traceback.splitlines()[-4:])
         lines_apart = '"""' in example.snippet
@@ -36,10 +36,10 @@ def failure_text(
 def result_text(checks: PublicChecks, result: ExerciseResult, figures: bool = False) -> str:
     """With `figures`, a line may be FIGURE and then a picture, for a notebook to show."""
     parts = [result.problem, *result.notes]
-    for criterion in result.criteria:
-        if criterion.started and not (criterion.passed or criterion.shown_under):
-            heading = f" {checks.exercise}: {criterion.name} ".center(WIDTH, "_")
-            parts.append(f"{heading}\n{failure_text(checks, result, criterion, figures)}")
+    for rule in result.rules:
+        if rule.started and not (rule.passed or rule.shown_under):
+            heading = f" {checks.exercise}: {rule.name} ".center(WIDTH, "_")
+            parts.append(f"{heading}\n{failure_text(checks, result, rule, figures)}")
     return "\n\n".join(filter(None, parts))
 
 

@@ -137,7 +137,9 @@ def _rows(plan: "Plan", left_out: list[Case]) -> list[Any]:
 
 
 def _batch(rows: list[Any]) -> Batch:
-    return Batch([Case(**case) for case, _ in rows], [Observation(**seen) for _, seen in rows])
+    return Batch(
+        [Case.from_data(case) for case, _ in rows], [Observation(**seen) for _, seen in rows]
+    )
 
 
 def _make_keys(root: str, seed: str, *names: str) -> None:

@@ -60,7 +60,7 @@ def assert_rule_holds(
 ) -> Callable[[str], None]:
     def check(rule: str) -> None:
         result = hidden_verdict(request.path.parent.name)
-        own = next((criterion for criterion in result.criteria if criterion.name == rule), None)
+        own = next((own for own in result.rules if own.name == rule), None)
         if not own:
             pytest.fail(result.problem or "The answer is still the stub.", pytrace=False)
         if not own.passed:

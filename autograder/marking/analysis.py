@@ -31,7 +31,7 @@ class Analysis:
         """Without those of functions that are not written yet."""
         trials = (self.trials[i] for i in sorted(indices))
         started = (trial for trial in trials if trial.got.outcome != Outcome.NOT_STARTED)
-        return list(dict.fromkeys(trial.case.criterion for trial in started))
+        return list(dict.fromkeys(trial.case.rule for trial in started))
 
 
 def analyse(evidence: Evidence, symptoms: Sequence[Symptom]) -> Analysis:

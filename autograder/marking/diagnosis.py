@@ -37,7 +37,7 @@ def diagnose(
 ) -> Diagnosis:
     passed = passed_rules(answer.trials, by_cause, real_work)
     failed = [rule for rule in rules if rule not in passed]
-    started = {t.case.criterion for t in answer.trials if t.got.outcome != Outcome.NOT_STARTED}
+    started = {t.case.rule for t in answer.trials if t.got.outcome != Outcome.NOT_STARTED}
     if not (attempted := [rule for rule in failed if rule in started]):
         return Diagnosis(failed, [], [], [])
     repair = best_repair(answer, repairs)
@@ -72,7 +72,7 @@ def _with_repair(answer: Analysis, repair: TriedRepair) -> list[Cause]:
             old = causes.get(key) or Cause(key if names else "", [])
             causes[key] = replace(
                 old,
-                criteria=list(dict.fromkeys([*old.criteria, *spoiled])),
+                rules=list(dict.fromkeys([*old.rules, *spoiled])),
                 kind=old.kind or edit.kind,
                 lines=sorted({*old.lines, *edit.lines}),
                 change="\n".join(filter(None, [old.change, edit.change])),
@@ -103,16 +103,16 @@ def _is_same_cause(cause: Cause, edit: RepairEdit, spoiled: list[str]) -> bool:
     """Two edits to one line are one cause, and so is a wrong shape that runs through several."""
     runs_through = cause.kind == edit.kind and edit.kind in (EditKind.SHAPE, EditKind.TYPE)
     same_line = bool({*cause.lines} & {*edit.lines})
-    return not cause.name and (same_line or (runs_through and cause.criteria == spoiled))
+    return not cause.name and (same_line or (runs_through and cause.rules == spoiled))
 
 
 def _failure_group(trials: Sequence[Trial], causes: Sequence[Cause]) -> str:
     """A digest of the wrong results under the rules that no known mistake spoils."""
-    named = {rule for cause in causes if cause.name for rule in cause.criteria}
+    named = {rule for cause in causes if cause.name for rule in cause.rules}
     wrong = [
         (index, str(trial.got.outcome), as_source(trial.got.value, digits=2))
         for index, trial in enumerate(trials)
-        if trial.case.criterion not in named and trial.got.outcome != Outcome.NOT_STARTED
+        if trial.case.rule not in named and trial.got.outcome != Outcome.NOT_STARTED
         if trial.failed
     ]
     return hashlib.sha256(repr(wrong).encode()).hexdigest()[:12] if wrong else ""

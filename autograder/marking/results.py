@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
-
-# What stores from releases before 1.2.0 call some fields.
-_RENAMED = {"unlisted": "failure_group", "puzzling": "unexplained_work", "likeness": "fingerprint"}
 
 
 class Status(StrEnum):
@@ -36,14 +32,14 @@ class Example:
 
 
 @dataclass(frozen=True)
-class CriterionResult:
+class RuleResult:
     name: str
     passed: bool
     reason: str = ""
     mistakes: list[str] = field(default_factory=list)
     example: Example | None = None
     started: bool = True
-    # The earlier criterion whose failure is shown in place of this one's.
+    # The earlier rule whose failure is shown in place of this one's.
     shown_under: str = ""
     crashed: bool = False
 
@@ -53,7 +49,7 @@ class Cause:
     """A named mistake, or else an edit of some `kind`. `criteria` are those that it spoils."""
 
     name: str
-    criteria: list[str]
+    rules: list[str]
     kind: str = ""
     lines: list[int] = field(default_factory=list)
     change: str = ""
@@ -62,13 +58,13 @@ class Cause:
 @dataclass(frozen=True)
 class ExerciseResult:
     status: str
-    criteria: list[CriterionResult] = field(default_factory=list)
+    rules: list[RuleResult] = field(default_factory=list)
     problem: str = ""
     notes: list[str] = field(default_factory=list)
     # The same for answers that fail in the same way that no known mistake explains.
     failure_group: str = ""
     causes: list[Cause] = field(default_factory=list)
-    # With credit by cause: the failed criteria whose every failure those causes account for.
+    # With credit by cause: the failed rules whose every failure those causes account for.
     regained: list[str] = field(default_factory=list)
     # Real work, with a failure that nothing accounts for.
     unexplained_work: bool = False
@@ -78,29 +74,19 @@ class ExerciseResult:
 
     @property
     def mistakes(self) -> list[str]:
-        return list(dict.fromkeys(name for c in self.criteria for name in c.mistakes))
+        return list(dict.fromkeys(name for c in self.rules for name in c.mistakes))
 
     @property
     def lines(self) -> list[int]:
         return sorted({line for cause in self.causes for line in cause.lines})
 
     def points(self, rule_points: dict[str, float]) -> float:
-        return round(sum(rule_points.get(c.name, 0.0) for c in self.criteria if c.passed), 4)
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "ExerciseResult":
-        criteria = [
-            CriterionResult(**{**c, "example": c["example"] and Example(**c["example"])})
-            for c in data["criteria"]
-        ]
-        causes = [Cause(**cause) for cause in data.get("causes", ())]
-        fields = {_RENAMED.get(name, name): value for name, value in data.items()}
-        return cls(**{**fields, "criteria": criteria, "causes": causes})
+        return round(sum(rule_points.get(c.name, 0.0) for c in self.rules if c.passed), 4)
 
 
-def status_of(criteria: list[CriterionResult]) -> Status:
-    if all(c.passed for c in criteria):
+def status_of(rules: list[RuleResult]) -> Status:
+    if all(c.passed for c in rules):
         return Status.PASSED
-    if any(c.passed for c in criteria):
+    if any(c.passed for c in rules):
         return Status.PARTIAL
-    return Status.FAILED if any(c.started for c in criteria) else Status.NOT_STARTED
+    return Status.FAILED if any(c.started for c in rules) else Status.NOT_STARTED

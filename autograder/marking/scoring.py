@@ -45,13 +45,13 @@ class Score:
 
 def score(scheme: MarkScheme, result: ExerciseResult) -> Score:
     attempted = result.status in (Status.PARTIAL, Status.FAILED, Status.BROKEN)
-    passed = {criterion.name for criterion in result.criteria if criterion.passed}
+    passed = {rule.name for rule in result.rules if rule.passed}
     void = {*scheme.void} - passed if attempted else set()
     rules, regained = scheme.worth(passed | void), {*result.regained} - void
     charges: list[Charge] = []
     for cause in sorted(result.causes, key=lambda cause: -price(scheme, cause)):
         # No cause costs more than the rules that it spoils, and a line is paid for once.
-        spoiled = scheme.worth(regained.intersection(cause.criteria))
+        spoiled = scheme.worth(regained.intersection(cause.rules))
         if spoiled and not (cause.lines and any(cause.lines == paid.lines for paid in charges)):
             cost = round(min(price(scheme, cause), spoiled), 4)
             charges.append(Charge(describe(cause), cost, cause.lines))

@@ -18,7 +18,7 @@ def passed_rules(
     wrong = {index for index, trial in enumerate(trials) if not trial.passed} - {*excused}
     if wrong and by_cause:
         wrong -= already_penalized(trials, real_work, excused)
-    return {t.case.criterion for t in trials} - {trials[i].case.criterion for i in wrong}
+    return {t.case.rule for t in trials} - {trials[i].case.rule for i in wrong}
 
 
 def already_penalized(
@@ -31,14 +31,14 @@ def already_penalized(
     The same goes for a case that only checks that valid input is not refused.
     """
     failed = {i: trial for i, trial in enumerate(trials) if trial.failed and i not in excused}
-    about_errors = {t.case.criterion for t in trials if t.expected.outcome == Outcome.RAISED}
+    about_errors = {t.case.rule for t in trials if t.expected.outcome == Outcome.RAISED}
     incidental, penalized = set(), set()
     for index, trial in failed.items():
         case, outcome = trial.case, trial.got.outcome
         if case.watch == "arguments" and outcome == Outcome.RAISED:
             if real_work:
                 incidental.add(index)
-        elif case.watch not in ("", "gradients") or case.criterion in about_errors:
+        elif case.watch not in ("", "gradients") or case.rule in about_errors:
             if outcome == trial.expected.outcome == Outcome.RETURNED:
                 incidental.add(index)
         elif not case.watch:

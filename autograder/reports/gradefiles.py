@@ -114,7 +114,7 @@ def student_record(grade: StudentGrade) -> dict[str, Any]:
 
 
 def _exercise(own: ExerciseGrade) -> dict[str, Any]:
-    passed = {criterion.name for criterion in own.result.criteria if criterion.passed}
+    passed = {rule.name for rule in own.result.rules if rule.passed}
     return {
         "points": own.points,
         "possible": own.exercise.possible,
@@ -123,11 +123,20 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "lines": own.result.lines,
         "raw": own.raw,
         "arithmetic": asdict(own.score) if own.raw is not None else None,
-        "causes": [asdict(cause) for cause in own.result.causes],
+        "causes": [
+            {
+                "name": c.name,
+                "criteria": c.rules,
+                "kind": c.kind,
+                "lines": c.lines,
+                "change": c.change,
+            }
+            for c in own.result.causes
+        ],
         "criteria": {name: name in passed for name in own.exercise.rule_points},
         "rule_points": own.exercise.rule_points,
         "regained": own.result.regained,
-        "reasons": {c.name: c.reason for c in own.result.criteria if not c.passed},
+        "reasons": {c.name: c.reason for c in own.result.rules if not c.passed},
         "file": own.file,
         "answer": own.digest,
         "problem": own.result.problem,

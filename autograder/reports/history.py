@@ -62,7 +62,7 @@ def _why(old: Record, new: Record) -> str:
     if None in (old["raw"], new["raw"]):
         return "the grader failed in one of the runs"
     if old["arithmetic"]["void"] != new["arithmetic"]["void"]:
-        return "the voided criteria changed"
+        return "the voided rules changed"
     if (old["criteria"], old["causes"]) != (new["criteria"], new["causes"]):
         return "the checks, the kit or the installed packages changed"
     same_rules = old["arithmetic"]["rules"] == new["arithmetic"]["rules"]

@@ -14,7 +14,7 @@ def graded_text(
 ) -> str:
     """An edit is part of a solution, so it is shown only once the due date has passed."""
     parts = [f"{exercise.name}: {result.status.replace('_', ' ')}"]
-    parts += arithmetic_text(arithmetic_of(exercise.scheme, result)) if result.criteria else ()
+    parts += arithmetic_text(arithmetic_of(exercise.scheme, result)) if result.rules else ()
     parts += ["", *notes]
     for cause in result.causes if exercise.marking.line_in_feedback else ():
         if cause.lines:

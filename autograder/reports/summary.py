@@ -63,10 +63,10 @@ class ClassSummary:
         return [counts[index] for index in range(BINS)]
 
     def pass_counts(self, exercise: Exercise) -> tuple[int, Counter[str]]:
-        """How many attempted the exercise, and how many of them passed each criterion."""
+        """How many attempted the exercise, and how many of them passed each rule."""
         results = [grade.exercises[exercise.name].result for grade in self.grades]
         attempts = [result for result in results if result.status not in _NOT_ATTEMPTED]
-        return len(attempts), Counter(c.name for r in attempts for c in r.criteria if c.passed)
+        return len(attempts), Counter(c.name for r in attempts for c in r.rules if c.passed)
 
     def groups(self) -> list[Group]:
         """Commonest first. An unlisted failure counts only if it is shared."""
@@ -74,7 +74,7 @@ class ClassSummary:
         for grade, (name, own) in ((g, pair) for g in self.grades for pair in g.exercises.items()):
             checks = own.exercise.checks
             found = {m: Group(name, m, explanation(checks, m), []) for m in own.result.mistakes}
-            failed = [c for c in own.result.criteria if c.started and not c.passed]
+            failed = [c for c in own.result.rules if c.started and not c.passed]
             if own.result.failure_group and failed:
                 text = f"They lose {', '.join(c.name for c in failed)}. {failed[0].reason}"
                 found[own.result.failure_group] = Group(name, "", text, [])

@@ -36,8 +36,8 @@ class Batch:
         self.cases, self.expected = cases, expected
         self.encoded = [json.dumps(case.as_data(), separators=(",", ":")) for case in cases]
 
-    def indices_of(self, criteria: Collection[str]) -> list[int]:
-        return [index for index, case in enumerate(self.cases) if case.criterion in criteria]
+    def indices_of(self, rules: Collection[str]) -> list[int]:
+        return [index for index, case in enumerate(self.cases) if case.rule in rules]
 
 
 class Runner:
@@ -70,10 +70,8 @@ class Runner:
         pool = self._workers.pool_for(self.answer, "cases")
         while pending:
             ended = self._attempt(batch, pending, detailed, pool, seen)
-            lost = {batch.cases[index].criterion for index in ended}
-            pending = [
-                i for i in pending if seen[i] is SKIPPED and batch.cases[i].criterion not in lost
-            ]
+            lost = {batch.cases[index].rule for index in ended}
+            pending = [i for i in pending if seen[i] is SKIPPED and batch.cases[i].rule not in lost]
         if self._is_repaired and self._budget.is_used_up(SHARE_FOR_REPAIR):
             raise RepairCutShort
         return self._evidence(batch, seen)

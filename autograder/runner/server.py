@@ -77,7 +77,7 @@ class Server:
 
     def _run(self, cases: list[dict[str, Any]]) -> None:
         with self._announcing_imports():
-            for case in (Case(**data) for data in cases):
+            for case in map(Case.from_data, cases):
                 call = partial(self._probe.run, self._answer, case, self._job["detailed"])
                 self._send(self._host.observe(call, case.function))
         self._reply(self._host.is_clean())

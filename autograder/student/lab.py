@@ -203,7 +203,7 @@ def _can_be_used(check: SelfCheck) -> bool:
     """Every function is written, and the file loads."""
     result = check.result()
     if result.status not in (Status.PARTIAL, Status.FAILED) or not all(
-        c.started for c in result.criteria
+        c.started for c in result.rules
     ):
         return False
     return vars(check.module()).keys() >= {*top_names(check.checks.signatures)}

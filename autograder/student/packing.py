@@ -96,7 +96,7 @@ def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
         results[name], own = (at_home.checks, result), at_home.result()
         if own.points(at_home.checks.points) != result.points(at_home.checks.points):
             print(f"Warning: {name} in the zip does not do as it does in your folder.")
-        elif result.criteria and result.status not in (Status.PASSED, Status.NOT_STARTED):
+        elif result.rules and result.status not in (Status.PASSED, Status.NOT_STARTED):
             print(f"Warning: {name} does not pass all its public checks.")
         for doubt in (*found.flags, *(flag for flag in own.flags if flag not in result.flags)):
             print(f"Warning: {name}: {doubt}")

@@ -36,15 +36,15 @@ class SelfCheckPlugin:
     @pytest.fixture
     def assert_rule_holds(self, request: pytest.FixtureRequest) -> Callable[[str], None]:
         """Run the public cases of one graded rule on the answer beside the test."""
-        return lambda criterion: self._judge(request.node, request.path.parent.name, criterion)
+        return lambda rule: self._judge(request.node, request.path.parent.name, rule)
 
-    def _judge(self, item: pytest.Item, exercise: str, criterion: str) -> None:
+    def _judge(self, item: pytest.Item, exercise: str, rule: str) -> None:
         if first := exercise not in self._results:
             echo = item.config.getoption("capture") == "no"
             self._checks[exercise] = SelfCheck(self.root, exercise, echo)
             self._results[exercise] = self._checks[exercise].result()
         check, result = self._checks[exercise], self._results[exercise]
-        own = next((c for c in result.criteria if c.name == criterion), None)
+        own = next((c for c in result.rules if c.name == rule), None)
         if own and own.passed:
             return
         if result.problem:
@@ -52,7 +52,7 @@ class SelfCheckPlugin:
             if not first:
                 item.stash[_QUIET] = SAME_PROBLEM
         elif own and own.started:
-            shown = next(c for c in result.criteria if c.name == (own.shown_under or criterion))
+            shown = next(c for c in result.rules if c.name == (own.shown_under or rule))
             message = failure_text(check.checks, result, shown)
             if (exercise, shown.name) in self._told:
                 item.stash[_QUIET] = FOLDED
@@ -60,7 +60,7 @@ class SelfCheckPlugin:
         else:
             message = item.stash[_QUIET] = NOT_STARTED
         wants_debugger = item.config.getoption("usepdb", False) and result.status != Status.MISSING
-        if wants_debugger and (error := check.error_for_debugger(criterion)):
+        if wants_debugger and (error := check.error_for_debugger(rule)):
             raise error  # so that the debugger opens in the student's frame
         pytest.fail(message, pytrace=False)
 

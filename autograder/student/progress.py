@@ -29,7 +29,7 @@ def progress_lines(
         ):
             done = sum(results[other][1].status == Status.PASSED for other in own)
             yield f"-- {homes[name]}: {done} of {len(own)} done"
-        passed = {c.name for c in result.criteria if c.passed}
+        passed = {c.name for c in result.rules if c.passed}
         bar = "".join("#" if rule in passed else "." for rule in checks.rules)
         score = f"{result.points(checks.points):.3g}/{sum(checks.points.values()):.3g}"
         yield f"{name:<{width}}  {f'[{bar}]':<11} {score:>6}  {_state(result)}"
@@ -62,8 +62,8 @@ def _state(result: ExerciseResult) -> str:
         return "does not load"
     if result.status in (Status.NOT_STARTED, Status.MISSING):
         return result.status.replace("_", " ")
-    wrong = [c.name for c in result.criteria if c.started and not c.passed]
-    groups = {"fix": wrong, "still to write": [c.name for c in result.criteria if not c.started]}
+    wrong = [c.name for c in result.rules if c.started and not c.passed]
+    groups = {"fix": wrong, "still to write": [c.name for c in result.rules if not c.started]}
     return "; ".join(f"{k}: {', '.join(v)}" for k, v in groups.items() if v) or "done"
 
 

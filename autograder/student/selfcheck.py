@@ -90,11 +90,7 @@ class SelfCheck:
             return probe.last_error
         loaded = self._loaded_here()
         for trial in self._observed.trials:
-            if (
-                trial.case.criterion == rule
-                and trial.failed
-                and trial.got.outcome == Outcome.RAISED
-            ):
+            if trial.case.rule == rule and trial.failed and trial.got.outcome == Outcome.RAISED:
                 probe.run(loaded, trial.case, detailed=True)
                 return probe.last_error
         return None
