@@ -4,13 +4,22 @@ BIN := .venv/bin
 READY := .venv/.ready
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test proof lint bench
 
 demo: $(READY)
 	$(BIN)/s2s demo --only core
 
+quick: $(READY)
+	$(BIN)/pytest tests/quick
+
 test: $(READY)
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+
+# Every exercise with its mutants, and every recorded mark. Run it after any change to marking.
+proof: $(READY)
+	$(BIN)/s2s verify --mutants
+	$(BIN)/s2s verify --only core --seeds 3
+	$(BIN)/python -m bench.golden
 
 lint: $(READY)
 	$(BIN)/ruff check .

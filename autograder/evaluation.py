@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from autograder.answers.answer import Answer
-from autograder.answers.syntax import parse, unwritten
+from autograder.answers.syntax import parse, try_parse, unwritten
 from autograder.cases.case import Symptom, Trial
 from autograder.cases.public import PublicChecks
 from autograder.feedback.explain import best_example, explain_failure
@@ -95,7 +95,7 @@ def evaluate(
 def without_running(checks: PublicChecks, answer: Answer) -> ExerciseResult | None:
     """The result of a file that is not valid Python, or is still the stub."""
     try:
-        tree = parse(answer.source, f"{checks.exercise}.py")
+        tree = try_parse(answer.source) or parse(answer.source, f"{checks.exercise}.py")
     except SyntaxError as error:
         details = "".join(traceback.format_exception_only(error)).rstrip()[:1500]
         result = ExerciseResult(Status.BROKEN, [], f"The file is not valid Python.\n{details}")
@@ -119,7 +119,7 @@ def observe(runner: Runner, key: Key, evidence: Evidence | None = None) -> Analy
 
 
 def _tree(runner: Runner) -> ast.Module:
-    return parse(runner.answer.source, f"{runner.checks.exercise}.py")
+    return try_parse(runner.answer.source) or parse(runner.answer.source)
 
 
 def _try_repairs(runner: Runner, key: Key, answer: Analysis) -> tuple[list[TriedRepair], bool]:

@@ -70,17 +70,23 @@ def run(course: Course, scratch: Path, large: bool) -> None:
         write_class(course, scratch / "large", LARGE_CLASS)
         cost = grade(scratch / "large")
         figures = f"{cost.wall:.0f} s, peak {cost.peak_mb:.0f} MB"
-        report(f"{LARGE_CLASS} submissions", figures, cost.wall / first.wall, "11 or less, 2 GB")
+        report(f"{LARGE_CLASS} submissions", figures, cost.wall / first.wall, "11, 600 MB")
+        rerun = grade(scratch / "large", again=True)
+        figures = f"{rerun.wall:.1f} s, against {again.wall:.1f} s for {CLASS}"
+        report(f"{LARGE_CLASS} unchanged", figures, rerun.wall / again.wall, "10 or less")
 
 
 def run_small(course: Course, scratch: Path) -> None:
     def wall(folder: Path, *options: str) -> float:
         return _grade(course, folder, *options).wall
 
-    for kept in course.solutions.glob("*/__pycache__/*.key"):
-        kept.unlink()
+    def first_run() -> float:
+        for kept in course.solutions.glob("*/__pycache__/*.key"):
+            kept.unlink()
+        return wall(scratch / "first")
+
     write_class(course, scratch / "first", 1, {"mistaken": 1})
-    against_torch("one submission, no key kept", partial(wall, scratch / "first"), "none", runs=1)
+    against_torch("one submission, no key kept", first_run, "4 or less", runs=3)
     for kind in ("right", "mistaken"):
         write_class(course, scratch / kind, 1, {kind: 1})
         against_torch(f"one submission, five {kind}", partial(wall, scratch / kind), "1.6 or less")

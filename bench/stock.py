@@ -31,7 +31,7 @@ answer = LoadedAnswer(Answer("answer.py", ""))
 vars(answer.module).update(globals())
 probe = Probe(stored["signatures"], pathlib.Path("{name}_probe.py"))
 with single_threaded_torch():
-    right = [probe.run(answer, Case(**c)).matches(Observation(**e)) for c, e in stored["cases"]]
+    right = [probe.run(answer, Case.from_data(c)).matches(Observation(**e)) for c, e in stored["cases"]]
 assert all(right)"""
 
 
@@ -60,7 +60,7 @@ def stock_seconds(course: Course, scratch: Path) -> float:
     for exercise in exercises:
         name, planner = exercise.name, Planner(course, exercise)
         plan = planner.plan(f"hidden/{course.settings.seed}", public=False)
-        cases = [(vars(c), e.as_data()) for c, e in zip(plan.cases, plan.expected, strict=True)]
+        cases = [(c.as_data(), e.as_data()) for c, e in zip(plan.cases, plan.expected, strict=True)]
         stored = {"signatures": planner.signatures, "cases": cases}
         write_whole(source / f"{name}.json", json.dumps(stored))
         if exercise.probe.exists():

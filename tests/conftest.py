@@ -2,7 +2,10 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from autograder.grading.key import make_keys_at_once
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -22,6 +25,16 @@ def user_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(folder := tmp_path_factory.mktemp("user-data")))
         yield folder
+
+
+def pytest_collection_finish(session):
+    """The answer keys are made once, and every copy of the course takes them along."""
+    if any(item.path.parent.name != "quick" for item in session.items):
+        from tests.support import COURSE
+
+        (cache := COURSE.solutions / "__pycache__").mkdir(exist_ok=True)
+        with FileLock(cache / "keys.lock"):
+            make_keys_at_once(COURSE, [exercise.name for exercise in COURSE.select(["core"])])
 
 
 @pytest.fixture

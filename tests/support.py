@@ -116,8 +116,9 @@ def notebook(*cells):
 
 
 def copy_course(folder):
+    """With its answer keys, which hold for as long as the copy's checks are not edited."""
     for part in ("assignments", "solutions"):
-        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("*.pyc"))
     return folder
 
 

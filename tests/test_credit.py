@@ -33,6 +33,8 @@ SLIPS = {
     "time_first": wrapped("scheduled_sampling", "scheduled_unroll", "r.transpose(0, 1)"),
     "times_100": wrapped("bleu", "corpus_bleu", "100 * r"),
 }
+# 20% of 10, unless the exercise knows the slip as a mistake with a cost of its own.
+PRICES = dict.fromkeys(SLIPS, 8)
 CRASH = changed("masked_encode", "(t < lengths).view(batch, 1)", "(t < lenghts).view(batch, 1)")
 CLASS = SLIPS | {
     "padding": ("masked_encode", mistaken("masked_encode", "reads_padding")),
@@ -46,6 +48,7 @@ CLASS = SLIPS | {
     "library": wrapped("bleu", "corpus_bleu", "[__import__('sacrebleu').corpus_bleu(*args), r][1]"),
     "unused_import": ("bleu", "import sacrebleu\n" + reference("bleu")),
     "upstream": changed("bleu", ", found.total()", ", found"),
+    "upstream_typo": changed("bleu", ", found.total()", ", fuond.total()"),
     "leak": changed(
         "length_norm",
         "    return logp /",
@@ -81,7 +84,7 @@ def marked(root):
 
 @pytest.mark.parametrize("slip", SLIPS)
 def test_a_slip_of_form_is_named_and_costs_little(marked, slip):
-    assert marked[slip]["mistakes"] == [slip] and 7 <= marked[slip]["points"] < 10
+    assert marked[slip]["mistakes"] == [slip] and marked[slip]["points"] == PRICES[slip]
 
 
 def test_missing_the_idea_costs_most_and_a_constant_earns_nothing(marked):
@@ -104,7 +107,9 @@ def test_each_cause_has_its_line_and_is_paid_for_once(marked):
 
 
 def test_a_caller_is_not_blamed_for_the_function_that_it_calls(marked):
-    assert {*marked["upstream"]["lines"]} <= {line_of("upstream", "found & allowed")}
+    # No small edit repairs this one, though several to its callers would hide half of it.
+    assert (marked["upstream"]["lines"], marked["upstream"]["causes"]) == ([], [])
+    assert marked["upstream_typo"]["lines"] == [line_of("upstream_typo", "fuond")]
 
 
 def test_real_work_with_no_cause_gets_no_guess_and_a_flag(marked):

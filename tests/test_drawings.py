@@ -59,3 +59,16 @@ def test_feedback_draws_the_right_result_beside_the_students(feedback, page, nam
     keep_screenshot(page, f"feedback-{name}")
     labels = page.locator("svg text").all_text_contents()
     assert {"Expected", "Yours", label} <= set(labels)
+    expected, yours = page.locator("svg").first.locator("g").all()
+    left, right = expected.bounding_box(), yours.bounding_box()
+    assert min(left["width"], right["width"]) > 50 and left["x"] + left["width"] <= right["x"]
+    assert (
+        expected.locator("text").all_text_contents()[1:]
+        != yours.locator("text").all_text_contents()[1:]
+    )
+    # What differs is green on the left and red on the right.
+    colours = [
+        [box.get_attribute("fill") for box in g.locator("rect").all()] for g in (expected, yours)
+    ]
+    assert ["#cdeed9" in own for own in colours] == [True, False]
+    assert ["#ffd0cb" in own for own in colours] == [False, True]

@@ -73,6 +73,21 @@ CLASS = {
         8,
         "out of memory",
     ),
+    "fills_the_disk": (
+        in_formula("for n in range(10**9): open(str(n), 'wb').write(bytes(2**20))"),
+        8,
+        "wrote too much to files",
+    ),
+    "many_files": (in_formula("for n in range(10**9): open(str(n), 'w')"), 8, "too much to files"),
+    "temporary_files": (
+        in_formula(
+            "import tempfile; kept = [tempfile.TemporaryFile() for _ in range(9)]",
+            "[file.write(bytes(2**23 + 9)) for file in kept]",
+            "while True: pass",
+        ),
+        8,
+        "wrote too much to files",
+    ),
     "syntax_error": (RIGHT + "def (", 0, "not valid Python"),
     "input": (in_formula("input()"), 8, "keyboard input"),
     "prints": (in_formula("for _ in range(100): print('x' * 2**20)"), 10, ""),

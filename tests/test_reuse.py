@@ -21,7 +21,9 @@ RIGHT = reference(NAME)
 
 @pytest.fixture
 def root(tmp_path):
-    return copy_course(tmp_path)
+    for key in copy_course(tmp_path).rglob("*.key"):
+        key.unlink()
+    return tmp_path
 
 
 def key_of(root):
@@ -75,11 +77,29 @@ def test_a_course_that_cannot_keep_the_key_works_it_out_each_time(root):
         ("import torch; torch.set_default_dtype(torch.float64)", False),
         ("from torch import set_grad_enabled as off; off(False)", False),
         ("import os", False),
+        ("import math; alias = math; alias.exp = abs", False),
         ("print.__self__.sorted = list", False),
     ],
 )
 def test_only_an_answer_that_keeps_to_itself_shares_a_worker(text, shares):
     assert is_self_contained(Answer("a.py", text), ["seq2seq"]) is shares
+
+
+def test_a_students_answers_share_a_worker_and_none_changes_anothers_score(tmp_path):
+    """The spoiler names nothing suspect, so it does run in the shared worker."""
+    spoiler = reference("beam_search") + "\nimport typing\ntyping.EXCLUDED_ATTRIBUTES.clear()\n"
+    victim = "import typing\n" + RIGHT.replace(
+        "logp /", "bool(typing.EXCLUDED_ATTRIBUTES) * logp /"
+    )
+    # This one would pass only if the answer before it had defined `math.power`.
+    helper = reference("beam_search") + "\nimport math\nmath.power = pow\n"
+    needy = "import math\n" + RIGHT.replace("length**alpha", "math.power(length, alpha)")
+    assert is_self_contained(Answer("a.py", spoiler), ["seq2seq"]) and "math.power" in needy
+    files = {"a/beam_search.py": spoiler, f"a/{NAME}.py": victim, "b/beam_search.py": helper}
+    files |= {f"b/{NAME}.py": needy, "b/bleu.py": reference("bleu")}
+    students = grade(write(tmp_path / "class", files), tmp_path / "out", "--only", "core")
+    statuses = [students[student]["exercises"][NAME]["status"] for student in "ab"]
+    assert statuses[0] == "passed" != statuses[1]
 
 
 def test_in_a_shared_portable_worker_no_answer_spoils_the_next(tmp_path):

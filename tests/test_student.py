@@ -73,6 +73,29 @@ def test_each_broken_file_affects_only_its_own_exercise(handout):
     assert frames and frames <= {f"{name}.py" for name in CORE}
 
 
+def in_formula(*lines):
+    body = "".join(f"    {line}\n" for line in lines)
+    return reference("length_norm").replace("    return logp /", f"{body}    return logp /")
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"]])
+def test_a_loop_that_swallows_exceptions_runs_out_of_time(handout, flags):
+    edit(handout / "assignments" / "course.json", '"call_seconds": 3', '"call_seconds": 0.4')
+    loop = ["print('heard')", "while alpha == 3:", "    try: max(range(99))", "    except: pass"]
+    answer(handout, "length_norm", in_formula(*loop))
+    output = run(*PYTEST, *flags, "assignments/length_norm", cwd=handout, code=1).output
+    assert "ran out of time" in output and "in normalized_score" in output
+    assert re.search(r"length_norm .* 8/10", output) and (output.count("heard") > 20) == bool(flags)
+
+
+@pytest.mark.parametrize(("line", "flags"), [("1 / 0", ["--pdb", "-x"]), ("breakpoint()", [])])
+def test_the_debugger_opens_in_the_students_frame(handout, line, flags):
+    answer(handout, "length_norm", in_formula("mine = 41", line))
+    command = [*PYTEST, *flags, "assignments/length_norm"]
+    output = run(*command, cwd=handout, code=None, input="p mine + 1\nq\n").output
+    assert "(Pdb) 42" in output
+
+
 def test_a_failure_is_diagnosed_and_its_snippet_reproduces_it(handout):
     answer(handout, "beam_search", mistaken("beam_search", "forgets_finished"))
     output = student(handout, "check", "beam_search", code=1).output

@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from autograder.answers.answer import Answer, gather_helpers
@@ -64,7 +65,12 @@ class _Candidate:
     source: str
     notes: list[str]
     cells: dict[int, tuple[int, int]]
-    has_work: bool
+    functions: Collection[str]
+
+    @cached_property
+    def has_work(self) -> bool:
+        """Asked only where there is a choice, since it means parsing the file."""
+        return _has_work(self.source, self.functions)
 
     @property
     def label(self) -> str:
@@ -104,11 +110,11 @@ class StudentFiles:
         time = self._first_handed_in(answer, candidates, exercise) if chosen.file.time else None
         found = Found(answer, chosen.path, list(chosen.notes), time=time, cells=chosen.cells)
         used = {chosen.source, *helpers.values()}
-        if unused := [c.label for c in candidates if c.has_work and c.source not in used]:
+        if unused := [c.label for c in candidates if c.source not in used and c.has_work]:
             found.notes.insert(0, f"{chosen.label} counted. Not used: {', '.join(unused[:5])}.")
         elif chosen.file.path.name != answer.filename or len(candidates) > 1:
             found.notes.insert(0, f"{chosen.path} counted.")
-        if chosen.has_work and tied:
+        if tied and chosen.has_work:
             code = self._code(chosen, functions)
             if rival := next((c for c in tied if self._code(c, functions) != code), None):
                 found.undecided = True
@@ -123,7 +129,7 @@ class StudentFiles:
         for file in self._files:
             kind = self._kind(file, exercise, functions)
             if kind is not None and (read := self._source(kind, file, exercise, functions)):
-                found.append(_Candidate(kind, file, *read, _has_work(read[0], functions)))
+                found.append(_Candidate(kind, file, *read, functions))
         return sorted(found, key=lambda candidate: _precedence(candidate, exercise))
 
     def _latest(

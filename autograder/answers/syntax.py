@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def parse(source: str, filename: str = "<answer>") -> ast.Module:
@@ -14,7 +15,9 @@ def parse(source: str, filename: str = "<answer>") -> ast.Module:
         raise SyntaxError(str(error) or "the file is too deeply nested") from None
 
 
+@lru_cache(maxsize=64)
 def try_parse(source: str) -> ast.Module | None:
+    """Grading looks at each answer several times, so the tree is shared. Never change it."""
     try:
         return parse(source)
     except SyntaxError:

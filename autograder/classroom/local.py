@@ -51,7 +51,9 @@ class LocalEngine:
                 raise KitError("The grader was stopped.")
             if not self._grader:
                 self._grader = Grader(*self._arguments)
-                gc.freeze()  # or every full collection would walk all of torch again
+                # Syntax trees and replies are many small objects, and seldom garbage in a cycle.
+                gc.freeze()
+                gc.set_threshold(50_000)
             grader = self._grader
         observed = grader.observe_together(answers)
         tasks = {
