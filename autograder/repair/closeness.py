@@ -6,12 +6,20 @@ from autograder.cases.case import Observation, Outcome
 from autograder.cases.compare import first_difference
 from autograder.cases.values import Plain, kind_of, parts_of
 from autograder.marking.forms import conformed
+from autograder.repair import tuning
 
-CRASHED, MISSHAPEN, WRONG, KNOWN, RIGHT = 0, 1, 2, 3, 4
+CRASHED = 0
+MISSHAPEN = 1
+WRONG = 2
+KNOWN_MISTAKE = 3
+RIGHT = 4
 
 
 def closeness(got: Observation, expected: Observation, known: Sequence[Observation]) -> float:
-    """One of the levels above. WRONG is raised by the share of the numbers that are right."""
+    """One of the levels above. WRONG is raised by the share of the numbers that are right.
+
+    `known` has what the known mistakes give on this case.
+    """
     if got.matches(expected):
         return RIGHT
     if got.outcome == Outcome.BROKE_RULE or expected.outcome == Outcome.RAISED:
@@ -20,15 +28,16 @@ def closeness(got: Observation, expected: Observation, known: Sequence[Observati
         return CRASHED
     value, slips = conformed(got.value, expected.value)
     if slips and not first_difference(value, expected.value):
-        return KNOWN + 0.5
+        return KNOWN_MISTAKE + tuning.ONLY_FORM_WRONG_BONUS
     if any(
         seen.outcome == got.outcome and not first_difference(value, seen.value) for seen in known
     ):
-        return KNOWN
+        return KNOWN_MISTAKE
     if is_misshapen(value, expected.value):
         return MISSHAPEN
     agreeing = list(_agreement(value, expected.value))
-    return WRONG + 0.9 * sum(agreeing) / max(len(agreeing), 1) - 0.3 * bool(slips)
+    score = WRONG + tuning.AGREEMENT_BONUS * sum(agreeing) / max(len(agreeing), 1)
+    return score - tuning.WRONG_FORM_PENALTY if slips else score
 
 
 def is_misshapen(got: Plain, expected: Plain) -> bool:
@@ -46,7 +55,8 @@ def _agreement(got: Plain, expected: Plain) -> Iterator[bool]:
     if not parts_of(expected):
         yield not first_difference(got, expected)
         return
-    ours, theirs = parts_of(expected), parts_of(got)
-    for actual, wanted in zip(theirs, ours, strict=False):
+    expected_parts, got_parts = parts_of(expected), parts_of(got)
+    for actual, wanted in zip(got_parts, expected_parts, strict=False):
         yield from _agreement(actual, wanted)
-    yield from [False] * abs(len(ours) - len(theirs))
+    for _missing_or_extra in range(abs(len(expected_parts) - len(got_parts))):
+        yield False

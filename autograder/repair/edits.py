@@ -4,60 +4,68 @@ import ast
 import difflib
 import itertools
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.marking.evidence import EditKind
-from autograder.repair.mutations import changed
 
 # A node, statements in place of a statement, or source in which `_` stands for the old node.
 Replacement = ast.AST | list[ast.stmt] | str
 _numbers = itertools.count()
 
 
-# These cannot well put a mistake into an answer that did not have it.
-LOW_RISK_EDITS = {
-    EditKind.SHAPE,
-    EditKind.TYPE,
-    EditKind.CALL,
-    EditKind.COPY,
-    EditKind.BOUNDARY,
-    EditKind.LEFTOVER,
-}
-
-
 @dataclass(frozen=True, slots=True)
 class Option:
-    """One way to change a node. Options with the same `label` are the same change elsewhere."""
+    """One way to change a node. Options with the same `label` are the same change elsewhere.
+
+    `weight` is how likely the change is to be the fix, against others of its kind:
+
+        1            the usual fix wherever it applies, such as `<=` for `<`
+        0.6 to 0.9   a common slip
+        0.3 to 0.5   plausible
+        less         a long shot, or one of many guesses, such as each variable in scope
+
+    `label` is part of the edit's key, and defaults to the new code. `line` is the line to show
+    the student, if that is not the node's first.
+    """
 
     kind: EditKind
-    weight: float
     new: Replacement
     label: str = ""
+    _: KW_ONLY
+    weight: float
     line: int = 0
+
+
+Options = Iterator[Option]
+
+
+class Part(NamedTuple):
+    node: Any
+    option: Option
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """One option, or the same one at twin places, such as on both h and c."""
+    """One option, or the same one at several like places, such as on both `h` and `c`."""
 
-    parts: Sequence[tuple[Any, Option]]
+    parts: Sequence[Part]
     weight: float
 
     @property
     def kind(self) -> EditKind:
-        return self.parts[0][1].kind
+        return self.parts[0].option.kind
 
     @property
     def lines(self) -> list[int]:
         return sorted({option.line or node.lineno for node, option in self.parts})
 
     @property
-    def selects(self) -> bool:
+    def selects_a_part(self) -> bool:
         """Whether it takes another part of a value, which may well change what is computed."""
-        label = label_of(self.parts[0][1])
+        label = label_of(self.parts[0].option)
         return label.startswith(("_[", "_.sum", "bare", "len(", "[1:]"))
 
     @property
@@ -90,21 +98,28 @@ class Tree:
 
     def edited(self, edit: Edit) -> ast.Module:
         changes = {number_of(node): option.new for node, option in edit.parts}
-        above: set[int] = set()
+        ancestors: set[int] = set()
         for number in changes:
             while number in self.parents:
-                if (number := number_of(self.parents[number])) in above:
+                if (number := number_of(self.parents[number])) in ancestors:
                     break
-                above.add(number)
-        result: ast.Module = _rebuilt(self.module, changes, above)
+                ancestors.add(number)
+        result: ast.Module = _rebuilt(self.module, changes, ancestors)
         return result
+
+
+def changed(node: ast.AST, **fields: object) -> Any:
+    """A shallow copy with these fields replaced. It keeps the node's position and number."""
+    clone = ast.AST.__new__(type(node))
+    vars(clone).update(vars(node), **fields)
+    return clone
 
 
 def number_of(node: ast.AST) -> int:
     return int(vars(node)["number"])
 
 
-def _rebuilt(node: Any, changes: Mapping[int, Replacement], above: set[int]) -> Any:
+def _rebuilt(node: Any, changes: Mapping[int, Replacement], ancestors: set[int]) -> Any:
     number = getattr(node, "number", -1)
     if number in changes:
         new = changes[number]
@@ -114,15 +129,18 @@ def _rebuilt(node: Any, changes: Mapping[int, Replacement], above: set[int]) -> 
                 ast.copy_location(part, node)
             ast.fix_missing_locations(part)
         return made
-    if number not in above:
+    if number not in ancestors:
         return node
     clone = changed(node)
     for field, value in ast.iter_fields(node):
         if isinstance(value, list):
-            rebuilt = [_rebuilt(item, changes, above) for item in value]
-            setattr(clone, field, [x for r in rebuilt for x in (r if isinstance(r, list) else [r])])
+            items = []
+            for item in value:
+                rebuilt = _rebuilt(item, changes, ancestors)
+                items += rebuilt if isinstance(rebuilt, list) else [rebuilt]
+            setattr(clone, field, items)
         else:
-            setattr(clone, field, _rebuilt(value, changes, above))
+            setattr(clone, field, _rebuilt(value, changes, ancestors))
     return clone
 
 
@@ -149,7 +167,6 @@ def _parsed(template: str) -> ast.AST:
 
 def difference(before: ast.Module, after: ast.Module) -> str:
     """The lines that go, marked `-`, and those that come, marked `+`."""
-
     old, new = (ast.unparse(tree).split("\n") for tree in (before, after))
     lines = [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if line[0] in "+-"]
     texts = textwrap.dedent("\n".join(line[1:] for line in lines)).split("\n")

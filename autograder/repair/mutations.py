@@ -1,27 +1,27 @@
-"""Small changes to a syntax tree."""
+"""The mutations that `s2s verify --mutants` puts into a right answer, to test the hidden checks.
+
+The search's catalogues go the other way, from wrong to right. Both swap operators by the table in
+`operators`. The rest differs because the costs do. An author must look at each mutant that
+survives, so mutations are few, come from syntax alone, and are all run. An edit that fails costs
+one run, so edits are many, use the values seen at run time, and are weighted and run on a budget.
+"""
 
 import ast
 from collections.abc import Iterator
-from typing import Any
 
-OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
-    ast.Add: (ast.Sub,), ast.Sub: (ast.Add,), ast.Mult: (ast.Div, ast.Add),
-    ast.Div: (ast.Mult, ast.FloorDiv), ast.FloorDiv: (ast.Mod,), ast.Mod: (ast.FloorDiv,),
-    ast.Pow: (ast.Mult,), ast.BitAnd: (ast.BitOr,), ast.BitOr: (ast.BitAnd, ast.Add),
-    ast.And: (ast.Or,), ast.Or: (ast.And,),
-    ast.Lt: (ast.LtE, ast.Gt), ast.LtE: (ast.Lt, ast.GtE), ast.Gt: (ast.GtE, ast.Lt),
-    ast.GtE: (ast.Gt, ast.LtE), ast.Eq: (ast.NotEq,), ast.NotEq: (ast.Eq,),
-    ast.Is: (ast.IsNot,), ast.IsNot: (ast.Is,), ast.In: (ast.NotIn,), ast.NotIn: (ast.In,),
-}  # fmt: skip
+from autograder.repair.edits import changed
+from autograder.repair.operators import swaps_for
+
 _OPPOSITES = [
     ("min", "max"), ("all", "any"), ("argmin", "argmax"), ("sum", "mean"), ("exp", "log"),
     ("softmax", "log_softmax"), ("tanh", "sigmoid"), ("zeros", "ones"), ("new_zeros", "new_ones"),
     ("zeros_like", "ones_like"), ("repeat", "repeat_interleave"),
 ]  # fmt: skip
-_NAMES = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
+_OPPOSITE_OF = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 
 
 def sites(node: ast.AST, parent: ast.AST, function: str) -> Iterator[tuple[ast.AST, ast.AST, str]]:
+    """Each node that may be mutated, with its parent and the name of its outermost function."""
     function = function or (node.name if isinstance(node, ast.FunctionDef) else "")
     yield node, parent, function
     for name, value in ast.iter_fields(node):
@@ -33,14 +33,15 @@ def sites(node: ast.AST, parent: ast.AST, function: str) -> Iterator[tuple[ast.A
 
 
 def replacements(node: ast.AST) -> Iterator[ast.AST]:
+    """`a + b` -> `a - b`, `a` or `b`; `1` -> `2` or `0`; `min` -> `max`; a statement -> `pass`."""
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
-        yield from (changed(node, op=new()) for new in OPERATORS.get(type(node.op), ()))
+        yield from (changed(node, op=new()) for new in swaps_for(node.op).common)
     if isinstance(node, ast.BinOp):
         yield from (node.left, node.right)
     if isinstance(node, ast.BoolOp):
         yield from node.values
     if isinstance(node, ast.Compare):
-        for new in OPERATORS.get(type(node.ops[0]), ()):
+        for new in swaps_for(node.ops[0]).common:
             yield changed(node, ops=[new(), *node.ops[1:]])
     if isinstance(node, ast.UnaryOp):
         yield node.operand
@@ -50,10 +51,10 @@ def replacements(node: ast.AST) -> Iterator[ast.AST]:
         yield ast.Constant(not node.value)
     elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
         yield from (ast.Constant(node.value + 1), ast.Constant(node.value - 1))
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in _NAMES:
-        yield changed(node, id=_NAMES[node.id])
-    if isinstance(node, ast.Attribute) and node.attr in _NAMES:
-        yield changed(node, attr=_NAMES[node.attr])
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in _OPPOSITE_OF:
+        yield changed(node, id=_OPPOSITE_OF[node.id])
+    if isinstance(node, ast.Attribute) and node.attr in _OPPOSITE_OF:
+        yield changed(node, attr=_OPPOSITE_OF[node.attr])
     if isinstance(node, ast.Call):
         yield from _call_replacements(node)
     if isinstance(node, ast.Break | ast.Continue):
@@ -64,6 +65,7 @@ def replacements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _call_replacements(node: ast.Call) -> Iterator[ast.AST]:
+    """`f(a, b)` -> `f(b, a)`; `f(x)` or `x.f()` -> `x`; `f(x, dim=1)` -> `f(x)`."""
     if len(node.args) >= 2 and ast.unparse(node.func) not in ("min", "max"):
         yield changed(node, args=[*node.args[:-2], node.args[-1], node.args[-2]])
     if len(node.args) == 1 and not node.keywords and not isinstance(node.args[0], ast.Starred):
@@ -72,9 +74,3 @@ def _call_replacements(node: ast.Call) -> Iterator[ast.AST]:
         yield node.func.value
     for dropped in node.keywords:
         yield changed(node, keywords=[kept for kept in node.keywords if kept is not dropped])
-
-
-def changed(node: ast.AST, **fields: object) -> Any:
-    clone = ast.AST.__new__(type(node))
-    vars(clone).update(vars(node), **fields)
-    return clone

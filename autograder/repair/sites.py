@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.repair.edits import number_of
-from autograder.repair.tracing import Seen, Values
+from autograder.repair.tracing import ValueInfo, Values
 
-_UNSEEN = Seen()
+_NEVER_EVALUATED = ValueInfo()
 
 
 @dataclass(slots=True)
 class Site:
+    """A statement or expression, with what encloses it. A statement is its own `statement`."""
+
     node: Any
     parent: Any
     statement: Any
@@ -20,20 +22,23 @@ class Site:
     module: ast.Module
     values: Values
 
-    def sort(self, node: ast.AST | None = None) -> Seen:
-        return self.values.sorts.get(number_of(node or self.node), _UNSEEN)
+    def info(self, node: ast.AST | None = None) -> ValueInfo:
+        """Of the value that this node, or the one given, had on the target case."""
+        return self.values.infos.get(number_of(node or self.node), _NEVER_EVALUATED)
 
     @property
-    def scope(self) -> dict[str, Seen]:
+    def scope(self) -> dict[str, ValueInfo]:
+        """The variables that had a value at this statement."""
         return self.values.scopes.get(number_of(self.statement), {})
 
     def names(self, *types: str) -> list[str]:
-        return [name for name, sort in self.scope.items() if sort.type in types]
+        """The variables in scope that have one of these types."""
+        return [name for name, info in self.scope.items() if info.type in types]
 
 
 def sites_in(module: ast.Module, values: Values) -> Iterator[Site]:
     def walk(node: ast.AST, parent: ast.AST, statement: Any, function: Any) -> Iterator[Site]:
-        if _only_talks(node):
+        if _is_only_text(node):
             return
         statement = node if isinstance(node, ast.stmt) else statement
         if isinstance(node, ast.stmt | ast.expr):
@@ -50,7 +55,7 @@ def sites_in(module: ast.Module, values: Values) -> Iterator[Site]:
         yield from walk(statement, module, statement, None)
 
 
-def _only_talks(node: ast.AST) -> bool:
+def _is_only_text(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant)
     return isinstance(node, ast.JoinedStr)

@@ -17,38 +17,43 @@ from autograder.answers.loading import AskedForInput, LoadedAnswer
 from autograder.answers.syntax import parse
 from autograder.calls.probe import OutOfTime, Probe
 from autograder.cases.case import Case, Observation
-from autograder.repair.mutations import changed
+from autograder.repair import tuning
+from autograder.repair.edits import changed
 
-MAX_LINES = 60_000
-# Nothing that a small public case needs is this long. It is checked every few lines.
-MAX_LENGTH = 300_000
 NUMBERS = ("int", "float")
-_NOTED_PER_PLACE = 3
 
 
-class Seen(NamedTuple):
-    """What sort of value an expression had. `item` is a tensor's dtype, or a list's first type."""
+class ValueInfo(NamedTuple):
+    """`item` is a tensor's dtype, or the type of a list's first item. No `type` means no value."""
 
     type: str = ""
     shape: tuple[int, ...] = ()
     item: str = ""
 
+    @property
+    def can_index_rows(self) -> bool:
+        return self.item in ("int", "bool") and len(self.shape) == 1
 
-def sort_of(value: object) -> Seen:
+
+def _info_of(value: object) -> ValueInfo:
     if isinstance(value, Tensor):
         integer = "bool" if str(value.dtype) == "torch.bool" else "int"
-        return Seen("tensor", tuple(value.shape), "float" if value.is_floating_point() else integer)
+        return ValueInfo(
+            "tensor", tuple(value.shape), "float" if value.is_floating_point() else integer
+        )
     if isinstance(value, list | tuple):
         first = type(value[0]).__name__.lower() if value else ""
-        return Seen("list" if isinstance(value, list) else "tuple", (len(value),), first)
+        return ValueInfo("list" if isinstance(value, list) else "tuple", (len(value),), first)
     for kind in (bool, int, float, dict, set, str, ModuleType):
         if isinstance(value, kind):
-            return Seen(kind.__name__)
-    return Seen("none" if value is None else "callable" if callable(value) else "other")
+            return ValueInfo(kind.__name__)
+    return ValueInfo("none" if value is None else "callable" if callable(value) else "other")
 
 
 @dataclass
 class Run:
+    """One case's result, the lines that ran, and how many lines that was with repeats."""
+
     seen: Observation
     lines: set[int]
     steps: int
@@ -58,10 +63,10 @@ class Run:
 
 @dataclass
 class Values:
-    """By node number: each expression's sort, and the names in reach of each statement."""
+    """By node number: each expression's type and sample value, and each statement's variables."""
 
-    sorts: dict[int, Seen] = field(default_factory=dict)
-    scopes: dict[int, dict[str, Seen]] = field(default_factory=dict)
+    infos: dict[int, ValueInfo] = field(default_factory=dict)
+    scopes: dict[int, dict[str, ValueInfo]] = field(default_factory=dict)
     samples: dict[int, object] = field(default_factory=dict)
 
 
@@ -78,8 +83,11 @@ class Tracer:
             for node in ast.walk(parse(answer.source))
         )
 
-    def load(self, module: ast.Module, keep: bool = False) -> LoadedAnswer | None:
-        """A fresh copy of the answer, or None if the edit is not valid Python."""
+    def load(self, module: ast.Module, cache_code: bool = False) -> LoadedAnswer | None:
+        """A fresh copy of the answer, or None if the edit is not valid Python.
+
+        `cache_code` is for a module that is about to be edited: most statements will not change.
+        """
         self._heartbeat()
         loaded = LoadedAnswer(self._answer)
         loaded.forbidden = self._probe.forbidden
@@ -90,13 +98,13 @@ class Tracer:
                     code = compile(ast.Module([statement], []), "<edited>", "exec", flags)
                 except (SyntaxError, ValueError, TypeError):
                     return None
-                if keep:
+                if cache_code:
                     self._compiled[statement] = code
             with suppress(Exception, SystemExit, AskedForInput):  # as when a file is salvaged
                 exec(code, vars(loaded.module))
         return loaded
 
-    def run(self, loaded: LoadedAnswer, case: Case, limit: int = MAX_LINES) -> Run:
+    def run(self, loaded: LoadedAnswer, case: Case, limit: int = tuning.MAX_LINES_PER_RUN) -> Run:
         lines: set[int] = set()
         crash: list[int] = []
         steps, instruction = 0, (0, 0)
@@ -113,7 +121,8 @@ class Tracer:
                 steps += 1
                 lines.add(frame.f_lineno)
                 crash.clear()
-                if steps > limit or (steps % 13 == 0 and _has_grown(frame)):
+                checks_lengths = steps % tuning.LINES_BETWEEN_LENGTH_CHECKS == 0
+                if steps > limit or (checks_lengths and _holds_a_huge_value(frame)):
                     raise OutOfTime
             elif event == "exception":
                 crash.insert(0, frame.f_lineno)
@@ -133,49 +142,50 @@ class Tracer:
         return Run(seen, lines, steps, crash)
 
     def values(self, module: ast.Module, case: Case) -> Values:
+        """Run the case once more, and record what each expression evaluates to."""
         found, counts = Values(), dict[int, int]()
 
-        def note(number: int, statement: int, value: Any) -> Any:
+        def record(number: int, statement: int, value: Any) -> Any:
             counts[number] = count = counts.get(number, 0) + 1
-            if count <= _NOTED_PER_PLACE:
-                found.sorts[number] = sort_of(value)
+            if count <= tuning.VALUES_RECORDED_PER_NODE:
+                found.infos[number] = _info_of(value)
                 frame, scope = sys._getframe(1), found.scopes.setdefault(statement, {})
                 found.samples[number] = value
                 constants = {k: v for k, v in frame.f_globals.items() if type(v) in (int, float)}
                 names = constants | frame.f_locals
-                scope.update({k: sort_of(v) for k, v in names.items() if k.isidentifier()})
+                scope.update({k: _info_of(v) for k, v in names.items() if k.isidentifier()})
             return value
 
-        if loaded := self.load(_noting(module, 0)):
-            vars(loaded.module)["_note_"] = note
-            self.run(loaded, case, 3000)
+        if loaded := self.load(_instrumented(module, 0)):
+            vars(loaded.module)["_note_"] = record
+            self.run(loaded, case, tuning.RECORDING_LINES)
         return found
 
 
-def _has_grown(frame: FrameType) -> bool:
+def _holds_a_huge_value(frame: FrameType) -> bool:
     for value in frame.f_locals.values():
         if type(value) is list or type(value) is str or type(value) is tuple:
-            if len(value) > MAX_LENGTH:
+            if len(value) > tuning.MAX_VALUE_LENGTH:
                 return True
         elif type(value) is int:
-            if value.bit_length() > MAX_LENGTH:
+            if value.bit_length() > tuning.MAX_VALUE_LENGTH:
                 return True
-        elif type(value) is Tensor and value.numel() > MAX_LENGTH:
+        elif type(value) is Tensor and value.numel() > tuning.MAX_VALUE_LENGTH:
             return True
     return False
 
 
-def _noting(node: Any, statement: int, inside: bool = False) -> Any:
+def _instrumented(node: Any, statement: int, inside: bool = False) -> Any:
     """A copy in which each expression inside a function reports its value."""
     if isinstance(node, list):
-        return [_noting(item, statement, inside) for item in node]
+        return [_instrumented(item, statement, inside) for item in node]
     if not isinstance(node, ast.AST) or isinstance(node, ast.JoinedStr | ast.pattern):
         return node
     clone, number = changed(node), vars(node)["number"]
     statement = number if isinstance(node, ast.stmt) else statement
     for name, value in ast.iter_fields(node):
         in_body = inside or (name == "body" and isinstance(node, ast.FunctionDef | ast.Lambda))
-        setattr(clone, name, _noting(value, statement, in_body))
+        setattr(clone, name, _instrumented(value, statement, in_body))
     is_value = isinstance(node, ast.expr) and not isinstance(node, ast.Starred | ast.Slice)
     if not (inside and is_value and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)):
         return clone

@@ -1,135 +1,258 @@
-"""Edits that put something around a value, chosen by its sort. `_` stands for the value."""
+"""Edits that put something around a value, chosen by its type. Their order is at the end.
+
+In each template, `_` stands for the value.
+"""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from autograder.marking.evidence import EditKind
+from autograder.repair import tuning
+from autograder.repair.edits import Option, Options
 from autograder.repair.sites import Site, names_in
-from autograder.repair.tracing import NUMBERS, Seen
+from autograder.repair.tracing import NUMBERS
 
-Wrappers = Iterator[tuple[EditKind, float, str]]
-
-
-def wrappers(site: Site) -> Wrappers:
-    sort = site.sort()
-    if sort.type == "tensor":
-        yield from _tensor_wrappers(site, sort)
-    elif sort.type in NUMBERS:
-        yield from _number_wrappers(site, sort)
-    elif sort.type in ("list", "tuple"):
-        yield from _sequence_wrappers(site, sort)
-    elif sort.type == "bool":
-        yield EditKind.LOGIC, 0.4, "not _"
-        for name in site.names("bool"):
-            yield from [
-                (EditKind.TERM, 0.4, f"_ or {name}"),
-                (EditKind.TERM, 0.4, f"_ and not {name}"),
-            ]
-    elif sort.type == "callable" and site.node is not getattr(site.parent, "func", None):
-        yield EditKind.CALL, 1, "_()"
-    elif sort.type == "dict":
-        yield from ((EditKind.CALL, 0.5, f"_.{view}()") for view in ("items", "values", "copy"))
-    elif sort.type in ("other", "set"):
-        yield from ((EditKind.TYPE, 0.6, t) for t in ("list(_)", "tuple(_)", "_.tolist()"))
-    if sort.type in ("tensor", "int", "list") and isinstance(site.parent, ast.Call):
-        yield EditKind.SHAPE, 0.3 if sort.type != "list" else 0.6, "[_]"
-    if sort.type == "list" and site.node is getattr(site.parent, "iter", None):
-        yield from [(EditKind.CALL, 0.4, "enumerate(_)"), (EditKind.CALL, 0.4, "range(len(_))")]
-    if sort.type in ("int", "tensor") and site.node is getattr(site.parent, "iter", None):
-        yield EditKind.CALL, 1, "range(_)"
+_CASTS = {"int": ["float", "bool"], "float": ["long", "float"], "bool": ["float", "long"]}
 
 
-def _tensor_wrappers(site: Site, sort: Seen) -> Wrappers:
-    rank = len(sort.shape)
-    yield EditKind.SHAPE, 1, "_.unsqueeze(-1)"
-    if rank:
-        yield EditKind.SHAPE, 0.8, "_.unsqueeze(0)"
-        yield EditKind.SHAPE, 0.15, "_[-1]"
-        yield EditKind.TYPE, 0.5, "_.tolist()"
+def wrapper_options(site: Site) -> Options:
+    node, parent = site.node, site.parent
+    is_written_to = isinstance(getattr(parent, "ctx", None), ast.Store) and node is parent.value
+    if is_written_to or isinstance(node, ast.Constant) or isinstance(parent, ast.Expr):
+        return
+    for generator in _GENERATORS.get(site.info().type, ()):
+        for option in generator(site):
+            weight = option.weight * _factor_for_position(site, option)
+            yield Option(option.kind, option.new, weight=weight)
+
+
+def _factor_for_position(site: Site, option: Option) -> float:
+    if option.new == "-_" and isinstance(site.parent, ast.Return):
+        return tuning.WRAPPER_NEGATING_THE_RESULT
+    if isinstance(site.parent, ast.Attribute):
+        return tuning.WRAPPER_IN_A_METHOD_CHAIN
+    if site.parent is site.statement:
+        return tuning.WRAPPER_ON_A_WHOLE_VALUE
+    return tuning.WRAPPER_IN_AN_EXPRESSION
+
+
+def _each(kind: EditKind, *templates: str, weight: float) -> Options:
+    return (Option(kind, template, weight=weight) for template in templates)
+
+
+# Tensors
+
+
+def _tensor_by_rank(site: Site) -> Options:
+    """`x` -> `x.unsqueeze(1)`, `x.transpose(0, 1)`, or whatever else its rank allows."""
+    info = site.info()
+    rank = len(info.shape)
+    yield Option(EditKind.SHAPE, "_.unsqueeze(-1)", weight=1)
+    if rank > 0:
+        yield Option(EditKind.SHAPE, "_.unsqueeze(0)", weight=0.8)
+        yield Option(EditKind.SHAPE, "_[-1]", weight=0.15)
+        yield Option(EditKind.TYPE, "_.tolist()", weight=0.5)
     if rank == 1:
-        yield EditKind.SHAPE, 0.3, "_.view(-1, 1, 1)"
-        yield EditKind.LOGIC, 0.15 if sort.item == "int" else 0.02, "_.argsort()"
+        yield Option(EditKind.SHAPE, "_.view(-1, 1, 1)", weight=0.3)
+        yield Option(EditKind.LOGIC, "_.argsort()", weight=0.15 if info.item == "int" else 0.02)
     if rank > 1:
-        yield EditKind.SHAPE, 0.9, "_.unsqueeze(1)"
-        yield EditKind.SHAPE, 0.6, "_.transpose(0, 1)"
-        yield from ((EditKind.SHAPE, 0.2, t) for t in ("_.flatten()", "_[:, -1]", "_.sum(-1)"))
-        yield from ((EditKind.BOUNDARY, 0.06, t) for t in ("_[:, 1:]", "_[:, :-1]"))
+        yield Option(EditKind.SHAPE, "_.unsqueeze(1)", weight=0.9)
+        yield Option(EditKind.SHAPE, "_.transpose(0, 1)", weight=0.6)
+        yield from _each(EditKind.SHAPE, "_.flatten()", "_[:, -1]", "_.sum(-1)", weight=0.2)
+        yield from _each(EditKind.BOUNDARY, "_[:, 1:]", "_[:, :-1]", weight=0.06)
     if rank > 2:
-        yield from [
-            (EditKind.SHAPE, 0.5, "_.transpose(1, 2)"),
-            (EditKind.SHAPE, 0.3, "_.flatten(0, 1)"),
-        ]
-    for axis in sorted({0, 1, rank - 1} & {i for i, size in enumerate(sort.shape) if size == 1}):
-        yield EditKind.SHAPE, 0.9, f"_.squeeze({-1 if axis == rank - 1 > 0 else axis})"
-    if all(size == 1 for size in sort.shape):
-        yield EditKind.TYPE, 0.9, "_.item()"
-    yield EditKind.COPY, 0.8, "_.clone()"
-    casts = {"int": ["float", "bool"], "float": ["long", "float"], "bool": ["float", "long"]}
-    yield from ((EditKind.TYPE, 0.6, f"_.{cast}()") for cast in casts[sort.item])
-    if sort.item == "bool":
-        yield EditKind.LOGIC, 0.5, "~_"
-        yield from ((EditKind.CALL, 0.3, f"_.{name}()") for name in ("all", "any"))
-    elif sort.item == "int":
-        yield from [(EditKind.BOUNDARY, 0.5, "_ - 1"), (EditKind.BOUNDARY, 0.5, "_ + 1")]
-        yield EditKind.BOUNDARY, 0.1, "_.clamp(min=0)"
+        yield Option(EditKind.SHAPE, "_.transpose(1, 2)", weight=0.5)
+        yield Option(EditKind.SHAPE, "_.flatten(0, 1)", weight=0.3)
+
+
+def _tensor_squeezed(site: Site) -> Options:
+    """`x` -> `x.squeeze(1)` or `x.item()`, where it has axes of size 1."""
+    shape = site.info().shape
+    for axis, size in enumerate(shape):
+        is_last = axis == len(shape) - 1
+        if size == 1 and (axis <= 1 or is_last):
+            dim = -1 if is_last and axis > 0 else axis
+            yield Option(EditKind.SHAPE, f"_.squeeze({dim})", weight=0.9)
+    if all(size == 1 for size in shape):
+        yield Option(EditKind.TYPE, "_.item()", weight=0.9)
+
+
+def _tensor_copied_or_cast(site: Site) -> Options:
+    """`x` -> `x.clone()` or `x.float()`."""
+    yield Option(EditKind.COPY, "_.clone()", weight=0.8)
+    for cast in _CASTS[site.info().item]:
+        yield Option(EditKind.TYPE, f"_.{cast}()", weight=0.6)
+
+
+def _tensor_by_dtype(site: Site) -> Options:
+    """`mask` -> `~mask`, `lengths` -> `lengths - 1`, or `scores` -> `scores.softmax(-1)`."""
+    dtype = site.info().item
+    if dtype == "bool":
+        yield Option(EditKind.LOGIC, "~_", weight=0.5)
+        yield from _each(EditKind.CALL, "_.all()", "_.any()", weight=0.3)
+    elif dtype == "int":
+        yield from _each(EditKind.BOUNDARY, "_ - 1", "_ + 1", weight=0.5)
+        yield Option(EditKind.BOUNDARY, "_.clamp(min=0)", weight=0.1)
     else:
-        yield from [(EditKind.GRADIENT, 0.7, "_.detach()"), (EditKind.LOGIC, 0.2, "-_")]
-        yield EditKind.TYPE, 0.3, "_.double()"
-        functions = ("exp()", "log()", "tanh()", "sigmoid()", "mean()", "sum()", "argmax(-1)")
-        yield from ((EditKind.TERM, 0.5, f"_.{function}") for function in functions)
-        yield from ((EditKind.TERM, 0.9, f"_.{name}(-1)") for name in ("softmax", "log_softmax"))
-        yield EditKind.TERM, 0.3, "_ - _.amax(-1, keepdim=True)"
-    own = names_in(site.node)
+        yield Option(EditKind.GRADIENT, "_.detach()", weight=0.7)
+        yield Option(EditKind.LOGIC, "-_", weight=0.2)
+        yield Option(EditKind.TYPE, "_.double()", weight=0.3)
+        yield from _each(EditKind.TERM, "_.exp()", "_.log()", "_.tanh()", "_.sigmoid()", weight=0.5)
+        yield from _each(EditKind.TERM, "_.mean()", "_.sum()", "_.argmax(-1)", weight=0.5)
+        yield from _each(EditKind.TERM, "_.softmax(-1)", "_.log_softmax(-1)", weight=0.9)
+        yield Option(EditKind.TERM, "_ - _.amax(-1, keepdim=True)", weight=0.3)
+
+
+def _tensor_with_another(site: Site) -> Options:
+    """`x` -> `x * mask`, `x[order]` or `x + y`."""
+    info, already_used = site.info(), names_in(site.node)
     for name, other in site.scope.items():
-        if name in own or other.type != "tensor" or not other.shape:
+        if name in already_used or other.type != "tensor" or not other.shape:
             continue
         if other.item == "bool":
-            operators = "&|" if sort.item == "bool" else "*"
-            masks = (f"_ {sign} {flip}{name}" for sign in operators for flip in ("", "~"))
-            yield from ((EditKind.TERM, 0.5, mask) for mask in masks)
-        elif other.item == "int" and len(other.shape) == 1 and rank:
-            yield EditKind.TERM, 0.2, f"_[{name}]"
-        if other.item == sort.item != "bool":
-            yield from ((EditKind.TERM, 0.1, f"_ {sign} {name}") for sign in "+-")
+            for sign in "&|" if info.item == "bool" else "*":
+                yield from _each(EditKind.TERM, f"_ {sign} {name}", f"_ {sign} ~{name}", weight=0.5)
+            continue
+        if other.can_index_rows and info.shape:
+            yield Option(EditKind.TERM, f"_[{name}]", weight=0.2)
+        if other.item == info.item:
+            yield from _each(EditKind.TERM, f"_ + {name}", f"_ - {name}", weight=0.1)
 
 
-def _number_wrappers(site: Site, sort: Seen) -> Wrappers:
-    if sort.type == "int":
-        yield from [(EditKind.BOUNDARY, 0.7, "_ - 1"), (EditKind.BOUNDARY, 0.7, "_ + 1")]
-        yield from [(EditKind.BOUNDARY, 0.2, "max(_, 0)"), (EditKind.BOUNDARY, 0.15, "max(_, 1)")]
-        yield from [(EditKind.TYPE, 0.15, "float(_)"), (EditKind.TERM, 0.4, "2 * _")]
-    else:
-        yield from [(EditKind.LOGIC, 0.25, "1 - _"), (EditKind.TYPE, 0.5, "int(_)")]
-        yield from [
-            (EditKind.BOUNDARY, 0.1, "max(_, 0.0)"),
-            (EditKind.BOUNDARY, 0.1, "min(_, 1.0)"),
-        ]
-        yield from ((EditKind.TERM, 0.4, f"math.{name}(_)") for name in ("exp", "log"))
-    yield from [(EditKind.LOGIC, 0.2, "-_"), (EditKind.TERM, 0.4, "abs(_)")]
-    own = names_in(site.node)
+# Numbers
+
+
+def _integer(site: Site) -> Options:
+    """`n` -> `n - 1` or `max(n, 1)`."""
+    yield from _each(EditKind.BOUNDARY, "_ - 1", "_ + 1", weight=0.7)
+    yield Option(EditKind.BOUNDARY, "max(_, 0)", weight=0.2)
+    yield Option(EditKind.BOUNDARY, "max(_, 1)", weight=0.15)
+    yield Option(EditKind.TYPE, "float(_)", weight=0.15)
+    yield Option(EditKind.TERM, "2 * _", weight=0.4)
+
+
+def _float(site: Site) -> Options:
+    """`p` -> `1 - p` or `math.log(p)`."""
+    yield Option(EditKind.LOGIC, "1 - _", weight=0.25)
+    yield Option(EditKind.TYPE, "int(_)", weight=0.5)
+    yield from _each(EditKind.BOUNDARY, "max(_, 0.0)", "min(_, 1.0)", weight=0.1)
+    yield from _each(EditKind.TERM, "math.exp(_)", "math.log(_)", weight=0.4)
+
+
+def _any_number(site: Site) -> Options:
+    """`x` -> `abs(x)`, `min(x, limit)` or `x / len(tokens)`."""
+    yield Option(EditKind.LOGIC, "-_", weight=0.2)
+    yield Option(EditKind.TERM, "abs(_)", weight=0.4)
+    already_used = names_in(site.node)
     for name in site.names(*NUMBERS):
-        if name not in own and not name.isupper():
-            yield from ((EditKind.TERM, 0.1, f"_ {sign} {name}") for sign in "+-*/")
-            yield EditKind.TERM, 0.1, f"min(_, {name})"
+        if name not in already_used and not name.isupper():
+            for sign in "+-*/":
+                yield Option(EditKind.TERM, f"_ {sign} {name}", weight=0.1)
+            yield Option(EditKind.TERM, f"min(_, {name})", weight=0.1)
     if isinstance(site.parent, ast.Assign | ast.Return):
-        yield from ((EditKind.TERM, 0.2, f"_ / len({name})") for name in site.names("list"))
+        for name in site.names("list"):
+            yield Option(EditKind.TERM, f"_ / len({name})", weight=0.2)
 
 
-def _sequence_wrappers(site: Site, sort: Seen) -> Wrappers:
-    yield from ((EditKind.SHAPE, 0.5, f"_[{index}]") for index in (0, 1, -1))
+# Lists and tuples
+
+
+def _one_item(site: Site) -> Options:
+    """`pair` -> `pair[0]`."""
+    yield from _each(EditKind.SHAPE, "_[0]", "_[1]", "_[-1]", weight=0.5)
+
+
+def _sequence(site: Site) -> Options:
+    """`tokens` -> `tokens[1:]`, `list(tokens)` or `tokens[:limit]`."""
     if isinstance(site.node, ast.Tuple):
         return
-    yield from [(EditKind.BOUNDARY, 0.4, "_[1:]"), (EditKind.BOUNDARY, 0.3, "_[:-1]")]
-    yield from [(EditKind.LOGIC, 0.1, "_[::-1]"), (EditKind.TYPE, 0.3, "len(_)")]
-    yield EditKind.TYPE, 0.6, "tuple(_)" if sort.type == "list" else "list(_)"
-    if sort.type == "list":
-        yield EditKind.COPY, 0.8, "list(_)"
-        yield from ((EditKind.TERM, 0.2, f"_[:{name}]") for name in site.names("int"))
-        yield from ((EditKind.TERM, 0.15, f"_ + {name}") for name in site.names("list"))
-    if sort.item == "tensor":
-        yield from ((EditKind.TYPE, 0.4, f"torch.stack(_, {axis})") for axis in (0, 1))
+    is_list = site.info().type == "list"
+    yield Option(EditKind.BOUNDARY, "_[1:]", weight=0.4)
+    yield Option(EditKind.BOUNDARY, "_[:-1]", weight=0.3)
+    yield Option(EditKind.LOGIC, "_[::-1]", weight=0.1)
+    yield Option(EditKind.TYPE, "len(_)", weight=0.3)
+    yield Option(EditKind.TYPE, "tuple(_)" if is_list else "list(_)", weight=0.6)
+    if is_list:
+        yield Option(EditKind.COPY, "list(_)", weight=0.8)
+        for name in site.names("int"):
+            yield Option(EditKind.TERM, f"_[:{name}]", weight=0.2)
+        for name in site.names("list"):
+            yield Option(EditKind.TERM, f"_ + {name}", weight=0.15)
+
+
+def _sequence_by_item(site: Site) -> Options:
+    """`steps` -> `torch.stack(steps, 1)`, or `state` -> `tuple(part[rows] for part in state)`."""
+    if isinstance(site.node, ast.Tuple):
+        return
+    if site.info().item == "tensor":
+        yield from _each(EditKind.TYPE, "torch.stack(_, 0)", "torch.stack(_, 1)", weight=0.4)
         for name, other in site.scope.items():
-            if other.item in ("int", "bool") and len(other.shape) == 1:
-                yield EditKind.TERM, 0.9, f"tuple(part[{name}] for part in _)"
-    elif sort.item in NUMBERS:
-        yield EditKind.TYPE, 0.4, "torch.tensor(_)"
+            if other.can_index_rows:
+                yield Option(EditKind.TERM, f"tuple(part[{name}] for part in _)", weight=0.9)
+    elif site.info().item in NUMBERS:
+        yield Option(EditKind.TYPE, "torch.tensor(_)", weight=0.4)
+
+
+# Other values
+
+
+def _condition(site: Site) -> Options:
+    """`ended` -> `not ended` or `ended or done`."""
+    yield Option(EditKind.LOGIC, "not _", weight=0.4)
+    for name in site.names("bool"):
+        yield from _each(EditKind.TERM, f"_ or {name}", f"_ and not {name}", weight=0.4)
+
+
+def _missing_call(site: Site) -> Options:
+    """`x.sum` -> `x.sum()`."""
+    if site.node is not getattr(site.parent, "func", None):
+        yield Option(EditKind.CALL, "_()", weight=1)
+
+
+def _dictionary(site: Site) -> Options:
+    """`counts` -> `counts.items()`."""
+    yield from _each(EditKind.CALL, "_.items()", "_.values()", "_.copy()", weight=0.5)
+
+
+def _as_a_sequence(site: Site) -> Options:
+    """`zip(a, b)` -> `list(zip(a, b))`."""
+    yield from _each(EditKind.TYPE, "list(_)", "tuple(_)", "_.tolist()", weight=0.6)
+
+
+def _argument_in_a_list(site: Site) -> Options:
+    """`bleu(sentence)` -> `bleu([sentence])`."""
+    if isinstance(site.parent, ast.Call):
+        yield Option(EditKind.SHAPE, "[_]", weight=0.6 if site.info().type == "list" else 0.3)
+
+
+def _loop_over_indices(site: Site) -> Options:
+    """`for i in xs` -> `for i in range(len(xs))`, or `for i in n` -> `for i in range(n)`."""
+    if site.node is not getattr(site.parent, "iter", None):
+        return
+    if site.info().type == "list":
+        yield from _each(EditKind.CALL, "enumerate(_)", "range(len(_))", weight=0.4)
+    else:
+        yield Option(EditKind.CALL, "range(_)", weight=1)
+
+
+# By `ValueInfo.type`.
+_GENERATORS: dict[str, list[Callable[[Site], Options]]] = {
+    "tensor": [
+        _tensor_by_rank,
+        _tensor_squeezed,
+        _tensor_copied_or_cast,
+        _tensor_by_dtype,
+        _tensor_with_another,
+        _argument_in_a_list,
+        _loop_over_indices,
+    ],
+    "int": [_integer, _any_number, _argument_in_a_list, _loop_over_indices],
+    "float": [_float, _any_number],
+    "list": [_one_item, _sequence, _sequence_by_item, _argument_in_a_list, _loop_over_indices],
+    "tuple": [_one_item, _sequence, _sequence_by_item],
+    "bool": [_condition],
+    "callable": [_missing_call],
+    "dict": [_dictionary],
+    "set": [_as_a_sequence],
+    "other": [_as_a_sequence],
+}
