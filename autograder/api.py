@@ -35,8 +35,9 @@ def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) ->
     if not found:
         return SelfCheck(root, exercise, echo=True).call(function, list(args), **options)
     answer = Answer(f"{exercise}.py", found.source)
+    selfcheck = SelfCheck(root, exercise, echo=True, answer=answer)
     try:
-        return SelfCheck(root, exercise, True, answer).call(function, list(args), **options)
+        return selfcheck.call(function, list(args), **options)
     except Exception as error:
         # IPython shows this in place of a traceback, which would name a file.
         frames = traceback.extract_tb(error.__traceback__)

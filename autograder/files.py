@@ -7,9 +7,11 @@ import re
 import sys
 import uuid
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from autograder.errors import KitError
 
@@ -63,17 +65,30 @@ def print_any_text() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, so that a crash or a full disk leaves the old one."""
+@contextmanager
+def replacing(path: Path, *, owner_only: bool = False) -> Iterator[BinaryIO]:
+    """A file to write to, which replaces `path` in one step when the block ends.
+
+    A crash or a full disk leaves the old file. With `owner_only`, nobody else can read the new
+    one, even while it is being written.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        draft.write_bytes(
-            content.encode(errors="backslashreplace") if isinstance(content, str) else content
-        )
+        with open(
+            draft, "xb", opener=partial(os.open, mode=0o600 if owner_only else 0o666)
+        ) as file:
+            yield file
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: str | bytes, *, owner_only: bool = False) -> None:
+    """Replace a file in one step, as `replacing` does."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with replacing(path, owner_only=owner_only) as file:
+        file.write(data)
 
 
 def zipped(files: dict[str, bytes], executable: Sequence[str] = ()) -> bytes:

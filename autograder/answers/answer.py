@@ -35,7 +35,10 @@ def gather_helpers(source: str, find: Callable[[str], str | None]) -> dict[str, 
 
 
 def relative_homes(importer: str, level: int) -> list[str]:
-    """What a helper's `from .` may mean, as a prefix: it may be a package, or a module in one."""
+    """The prefixes that `from .` may stand for in the helper `importer`.
+
+    In `tools.text`, that is `tools.text.` if the helper is a package, and `tools.` if it is not.
+    """
     parts = importer.split(".") if importer else []
     ends = (len(parts) - level + 1, len(parts) - level)
     return [".".join(parts[:end]) + "." for end in ends if end > 0]

@@ -271,7 +271,8 @@ def _members(file: File, result: Unpacked, nesting: int) -> list[File]:
     # An archive inside another has to be unpacked to be listed.
     if nesting and (file.size > result.archive_room):
         raise Refused(f"{name} is larger than the limit of {MAX_ARCHIVE_MB} MB.")
-    result.archive_room -= file.size * bool(nesting)
+    if nesting:
+        result.archive_room -= file.size
     try:
         stream = result.streams.enter_context(file.open())
         zipped = stream.read(2) == b"PK" or name.lower().endswith(".zip")
@@ -282,11 +283,13 @@ def _members(file: File, result: Unpacked, nesting: int) -> list[File]:
     members = [member for member in members if not is_junk(("", *member.path.parts))]
     wanted = [m for m in members if m.limit_mb or is_archive(m.path.name)]
     # An empty entry costs something too, so that many small archives cannot add up for free.
-    size = sum(512 + m.size * (m.size <= m.limit_mb * MB) for m in wanted)
+    size = 512 * len(wanted) + sum(m.size for m in wanted if m.size <= m.limit_mb * MB)
     too_many = f"{name} holds more than the limit of {MAX_ENTRIES:,} files."
     if len(wanted) > MAX_ENTRIES or size > result.room:
         raise Refused(too_many if len(wanted) > MAX_ENTRIES else _too_much(name))
     result.room -= size
-    result.passed_over += [too_many] * (len(members) > MAX_ENTRIES)
-    result.passed_over += [_too_much(name)] * (sum(m.size for m in members) > MAX_UNPACKED_MB * MB)
+    if len(members) > MAX_ENTRIES:
+        result.passed_over.append(too_many)
+    if sum(member.size for member in members) > MAX_UNPACKED_MB * MB:
+        result.passed_over.append(_too_much(name))
     return [replace(m, path=file.path / m.path, order=file.order, time=file.time) for m in members]

@@ -50,14 +50,16 @@ def changed_by(statement: ast.stmt) -> set[str]:
     targets: list[ast.AST] = []
     for node in ast.walk(statement):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            targets += [node.value.func] * isinstance(node.value.func, ast.Attribute)
+            if isinstance(node.value.func, ast.Attribute):  # such as table.append(x)
+                targets.append(node.value.func)
         elif isinstance(node, _ASSIGNMENTS):
             targets += node.targets if isinstance(node, ast.Assign) else [node.target]
     names = set()
     for target in targets:
         while isinstance(target, ast.Attribute | ast.Subscript):
             target = target.value
-        names |= {target.id} if isinstance(target, ast.Name) else set()
+        if isinstance(target, ast.Name):
+            names.add(target.id)
     return names
 
 

@@ -41,9 +41,9 @@ class LoadedAnswer:
         self._printed = io.StringIO()
         self._helpers: dict[str, ModuleType] = {}
         self._filenames: set[str] = set()
-        self._salvage = False
+        self._definitions_only = False
         self.forbidden: Collection[str] = ()
-        # At home, what the grader could import, if that is known.
+        # In the self-check: the packages that the grader has, if the handout lists them.
         self.importable: Collection[str] | None = None
         self._builtins = vars(builtins) | {
             "__import__": self._import,
@@ -56,7 +56,7 @@ class LoadedAnswer:
 
     def load(self, only: Iterable[str] | None = None) -> None:
         """Run the file, or with `only`, just the definitions that those names need."""
-        self._salvage = only is not None
+        self._definitions_only = only is not None
         self._run(self.module, self.answer.source, only)
 
     def take_output(self) -> str:
@@ -92,8 +92,8 @@ class LoadedAnswer:
     def _run(self, module: ModuleType, source: str, only: Iterable[str] | None) -> None:
         filename = str(module.__file__)
         self._filenames.add(filename)
-        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        if not self._salvage:
+        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+        if not self._definitions_only:
             exec(_compiled(source, filename), vars(module))
             return
         statements = definitions(parse(source, filename), only)
@@ -115,34 +115,54 @@ class LoadedAnswer:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> Any:
-        if fromlist and name.startswith("assignments."):  # as editors write imports
-            name = name.removeprefix("assignments.")
-            inside = name.partition(".")[2]
-            name = inside if self._is_helper(inside) else name
-        importer = (globals or {}).get("_helper_name_", "")
-        for home in relative_homes(importer, level) if level else ():
-            wanted = [name] if name else fromlist or ()
-            if any(self._is_helper(home + part) for part in wanted):
-                name, level = (home + name).rstrip("."), 0
-                break
-        if level and not name:
-            holder = ModuleType("helpers")
-            vars(holder).update({part: self._helper(part) for part in fromlist or ()})
-            return holder
-        if (package := name.partition(".")[0]) in self.forbidden:
+        """The answer's own `__import__`, which each of its `import` statements calls.
+
+        A finder on `sys.meta_path` would serve the whole process, and this serves one answer.
+        """
+        names = fromlist or ()
+        if names:
+            name = self._without_project_prefix(name)
+        if level:
+            importer = (globals or {}).get("_helper_name_", "")
+            name = self._absolute(name, names, importer, level)
+            if not name:  # `from . import tools`, where tools.py lies beside the answer
+                folder = ModuleType("helpers")
+                vars(folder).update({part: self._helper(part) for part in names})
+                return folder
+        package = name.partition(".")[0]
+        if package in self.forbidden:
             return StandIn(package)
-        if not self._is_helper(name):
-            if self.importable is not None and package not in self.importable:
-                raise ModuleNotFoundError(
-                    f"The grader has no module named {package!r}. Keep modules of your own in "
-                    "the exercise's folder, and import them by their plain names."
-                )
-            return __import__(name, globals, locals, fromlist or (), 0)
+        if self._is_helper(name):
+            return self._import_helper(name, names)
+        if self.importable is not None and package not in self.importable:
+            raise ModuleNotFoundError(
+                f"The grader has no module named {package!r}. Keep modules of your own in "
+                "the exercise's folder, and import them by their plain names."
+            )
+        return builtins.__import__(name, globals, locals, names, level=0)
+
+    def _without_project_prefix(self, name: str) -> str:
+        """An editor writes `from assignments.bleu.tools import f` for the file tools.py."""
+        if not name.startswith("assignments."):
+            return name
+        name = name.removeprefix("assignments.")
+        inside_exercise = name.partition(".")[2]
+        return inside_exercise if self._is_helper(inside_exercise) else name
+
+    def _absolute(self, name: str, names: Sequence[str], importer: str, level: int) -> str:
+        """The helper that `from .name import names` means. Failing that, the dots are ignored."""
+        for home in relative_homes(importer, level):
+            if any(self._is_helper(home + part) for part in ([name] if name else names)):
+                return (home + name).rstrip(".")
+        return name
+
+    def _import_helper(self, name: str, names: Sequence[str]) -> ModuleType:
+        """As in Python, `import a.b` gives `a`, and `from a.b import c` gives `a.b`."""
         module = self._helper(name)
-        for part in fromlist or ():
+        for part in names:
             if self._is_helper(f"{name}.{part}"):
                 self._helper(f"{name}.{part}")
-        return module if fromlist else self._helper(name.partition(".")[0])
+        return module if names else self._helper(name.partition(".")[0])
 
     def _is_helper(self, name: str) -> bool:
         return any(f"{helper}.".startswith(f"{name}.") for helper in self.answer.helpers)
@@ -206,5 +226,7 @@ def _shapes(frame: FrameType, line: int) -> str:
         parts = value[:2] if type(value) in (list, tuple) else ()
         for label, part in [(name, value), *((f"{name}[{i}]", p) for i, p in enumerate(parts))]:
             if torch and isinstance(part, torch.Tensor):
-                found.append(f"{label} is {str(part.dtype)[6:]} {tuple(part.shape)}")
+                found.append(
+                    f"{label} is {str(part.dtype).removeprefix('torch.')} {tuple(part.shape)}"
+                )
     return f"  where {', '.join(found[:8])}\n" if found else ""

@@ -7,7 +7,6 @@ A cell below the exercise's self-check cannot change a name that was in use ther
 
 import ast
 import builtins
-import json
 import re
 import textwrap
 from collections.abc import Collection, Sequence
@@ -15,8 +14,8 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from autograder.answers.definitions import changed_by, definitions
+from autograder.answers.ipynb import read_notebook
 from autograder.answers.syntax import names_bound, parse, top_names, unwritten
-from autograder.errors import KitError
 
 _MAGIC = re.compile(r"\s*([%!?]|[\w, ]+=\s*[%!]|(pip|cd|ls|pwd) |[\w.]+\?+\s*$)")
 MAX_MAGICS = 200
@@ -37,16 +36,10 @@ class Extract:
 
 def code_cells(text: str, name: str) -> list[str]:
     """The source of every cell, with "" for those that are not code, so that numbers stay true."""
-    try:
-        notebook = json.loads(text)
-        sheet = notebook if "cells" in notebook else notebook["worksheets"][0]
-        sources = [
-            cell.get("source", cell.get("input")) if cell.get("cell_type") == "code" else ""
-            for cell in sheet["cells"]
-        ]
-        return [re.sub(r"\r\n?", "\n", "".join(source or "")) for source in sources]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise KitError(f"{name} is not a notebook that can be read. Save it again.") from None
+    return [
+        re.sub(r"\r\n?", "\n", cell["source"]) if cell.get("cell_type") == "code" else ""
+        for cell in read_notebook(text, name)["cells"]
+    ]
 
 
 def defines(source: str, functions: Collection[str]) -> bool:
@@ -98,20 +91,20 @@ class Notebook:
             start = source.count("\n") + 1
             for offset in range(text.count("\n") + 1):
                 origins[start + offset] = cell, _first_line(node) + offset
-            source += text + "\n" * (1 if _import_rank(node) < 2 else 2)
+            source += text + ("\n" if _is_import(node) else "\n\n")
         return Extract(source, notes, origins, self._redefined(kept))
 
     def _redefined(self, kept: list[ast.stmt]) -> list[str]:
         cells: dict[str, set[int]] = {}
         for node in kept:
-            for name in names_bound(node) if _import_rank(node) == 2 else ():
+            for name in () if _is_import(node) else names_bound(node):
                 cells.setdefault(name, set()).add(self._statements[node][0])
         return [name for name, own in cells.items() if len(own) > 1]
 
     def _as_checked(
         self, body: list[ast.stmt], functions: Collection[str], exercise: str
     ) -> list[ast.stmt]:
-        """Without whatever changes, below the self-check, a name that it saw."""
+        """Drop each statement below the self-check that changes a name which was in use there."""
         cells = {node: self._statements[node][0] for node in body}
         wanted = top_names(functions)
         answered = max(cells[n] for n in body if isinstance(n, _NAMED) and n.name in wanted)
@@ -123,7 +116,7 @@ class Notebook:
         seen |= {*vars(builtins), "*"}
 
         def changes_what_was_seen(node: ast.stmt) -> bool:
-            if _import_rank(node) < 2:  # imports go first, so its other names do no harm
+            if _is_import(node):  # imports go first, so its other names do no harm
                 return names_bound(node) <= seen
             return bool((names_bound(node) | changed_by(node)) & seen)
 
@@ -137,7 +130,7 @@ class Notebook:
         taken = {name for node in body if cells[node] in own for name in names_bound(node)}
         needed = {*definitions(ast.Module(body, []), functions)}
         foreign = {cells[node] for node in named if node not in needed} - own
-        imports = [node for node in body if cells[node] in own and _import_rank(node) < 2]
+        imports = [node for node in body if cells[node] in own and _is_import(node)]
         imported = {name for node in imports for name in names_bound(node)}
 
         def clashes(node: ast.stmt) -> bool:
@@ -145,7 +138,7 @@ class Notebook:
                 return True  # it would undo the answer's own import, which is moved above it
             return cells[node] in foreign and bool(names_bound(node) & taken)
 
-        return [node for node in body if _import_rank(node) < 2 or not clashes(node)]
+        return [node for node in body if _is_import(node) or not clashes(node)]
 
 
 def current_cells(history: Sequence[str], functions: Collection[str]) -> list[str]:
@@ -167,10 +160,15 @@ def _is_rerun(old: str, new: str, functions: Collection[str]) -> bool:
     return same_heading or similar or (bool(had) and had <= has and after[:1] == before[:1])
 
 
+def _is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
 def _import_rank(node: ast.stmt) -> int:
+    """A sort key: `__future__` imports, then other imports, then the rest."""
     if isinstance(node, ast.ImportFrom) and node.module == "__future__":
         return 0
-    return 1 if isinstance(node, ast.Import | ast.ImportFrom) else 2
+    return 1 if _is_import(node) else 2
 
 
 def _source(node: ast.stmt, lines: list[str]) -> str:

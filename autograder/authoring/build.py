@@ -18,6 +18,7 @@ from autograder.course.exercise import RULE, Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import make_stub
 from autograder.errors import KitError
+from autograder.feedback.wording import plural
 from autograder.files import read_text, write_whole
 from autograder.grading.digests import contents, digest
 from autograder.student import manifest
@@ -99,7 +100,7 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
     for change in _if_different(exercise.stub, checks.stub):
         touched = exercise.stub.exists() and read_text(exercise.stub) != stored.get("stub")
         yield Change(change.path, change.content, filled_in=touched)
-    if not _alike(stored, data):
+    if not _is_up_to_date(stored, data):
         yield Change(path, as_json_lines(data))
     elif stored["built_from"] != checks.built_from:
         drawn = any(case.draws for case in checks.cases)
@@ -141,7 +142,7 @@ def _stored(path: Path) -> dict[str, Any]:
         return {}
 
 
-def _alike(stored: dict[str, Any], fresh: dict[str, Any]) -> bool:
+def _is_up_to_date(stored: dict[str, Any], fresh: dict[str, Any]) -> bool:
     """Computed numbers are compared by tolerance: their last digits differ between processors."""
     if stored.keys() != fresh.keys():
         return False
@@ -180,7 +181,7 @@ def _page_with_points(exercise: Exercise) -> str:
         if match[1] not in exercise.rule_points:
             return match[0]
         points = round(exercise.rule_points[match[1]], 2)
-        return f"- **{match[1]}** ({points:g} point{'s' * (points != 1)}): {match[2]}"
+        return f"- **{match[1]}** ({plural(points, 'point')}): {match[2]}"
 
     return RULE.sub(restate, read_text(exercise.page))
 

@@ -15,7 +15,9 @@ PARTLY_RIGHT = 6
 
 
 def unmarked(source: str) -> str:
-    return "".join(line for line in source.splitlines(True) if line.strip() not in (BEGIN, END))
+    return "".join(
+        line for line in source.splitlines(keepends=True) if line.strip() not in (BEGIN, END)
+    )
 
 
 def write_example_class(course: Course, exercises: Sequence[Exercise], folder: Path) -> None:

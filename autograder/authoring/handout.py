@@ -16,6 +16,7 @@ from autograder.authoring.build import manifest_text
 from autograder.authoring.kit import KIT_COURSE, PACKAGE, kit_requirements
 from autograder.authoring.labs import lab_notebook
 from autograder.authoring.leaks import require_no_leak
+from autograder.authoring.old_shims import is_old_shim
 from autograder.authoring.record import Record
 from autograder.cases import public
 from autograder.course.exercise import Exercise
@@ -46,9 +47,7 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         for path in paths
         if path.is_file()
     }
-    for shim in _SHIMS:
-        own = Record.read(course).is_edited(course.root, f"assignments/{shim}")
-        files[shim] = ((course.root if own else KIT_COURSE) / "assignments" / shim).read_bytes()
+    files |= {name: _shim(course, name) for name in _SHIMS}
     files["requirements.txt"] = _requirements(course).encode()
     files[manifest.FILENAME] = manifest_text(course, exercises).encode()
     files[parity.FILENAME] = _grader_facts(course).encode()
@@ -58,6 +57,18 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
     for path in sorted(path for pattern in _STUDENT_SIDE for path in PACKAGE.glob(pattern)):
         files[f"_kit/autograder/{path.relative_to(PACKAGE).as_posix()}"] = path.read_bytes()
     return files
+
+
+def _shim(course: Course, name: str) -> bytes:
+    """The installed kit's, unless the instructor has edited the course's own."""
+    if not Record.read(course).is_edited(course.root, f"assignments/{name}"):
+        return (KIT_COURSE / "assignments" / name).read_bytes()
+    if is_old_shim(path := course.assignments / name):
+        raise KitError(
+            f"{path} is from release 1.0.0, and would not work for students. Run `s2s upgrade`, "
+            "which shows how it differs from the kit's, and make those changes in it."
+        )
+    return path.read_bytes()
 
 
 def _grader_facts(course: Course) -> str:

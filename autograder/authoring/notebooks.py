@@ -2,7 +2,6 @@
 
 import base64
 import mimetypes
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from autograder.authoring.leaks import require_no_leak
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.course.labs import STANDALONE_INTRO
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.course.markdown import with_smaller_headings
 from autograder.errors import KitError
 from autograder.files import read_text, write_whole, zipped
 from autograder.student.places import UNPACKED_PREFIX
@@ -37,9 +37,12 @@ _kit = "{kit}"
 zipfile.ZipFile(io.BytesIO(base64.b64decode(_kit))).extractall(_folder)
 sys.path.insert(0, _folder)
 _chardet = importlib.util.find_spec("chardet")
-if not (_chardet and hasattr(__import__("chardet"), "EncodingEra")):  # Colab's may be too old
+# Colab's chardet may be too old.
+if not (_chardet and hasattr(importlib.import_module("chardet"), "EncodingEra")):
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "{chardet}"], check=True)
-    [sys.modules.pop(_name) for _name in list(sys.modules) if _name.startswith("chardet")]
+    for _name in list(sys.modules):
+        if _name.startswith("chardet"):
+            del sys.modules[_name]
 from selfcheck import check_cells as check, hint, validate"""
 
 
@@ -55,7 +58,7 @@ def unpacking_cell(files: dict[str, bytes]) -> Any:
 
 def problem_cell(exercise: Exercise, where: str) -> Any:
     """`where` is what the page should call the answer's file."""
-    page = re.sub(r"(?m)^(#+ )(?=\S)", r"#\1", read_text(exercise.page))
+    page = with_smaller_headings(read_text(exercise.page))
     for name, path in exercise.pictures().items():  # Colab shows no attachments
         kind, data = mimetypes.guess_type(name)[0], base64.b64encode(path.read_bytes()).decode()
         page = page.replace(f"]({name})", f"](data:{kind};base64,{data})")
@@ -82,7 +85,7 @@ def write_notebooks(course: Course, only: Sequence[str], out: Path) -> list[Path
     return list(files)
 
 
-def _carrying(course: Course, exercises: Sequence[Exercise]) -> Any:
+def _setup_cell(course: Course, exercises: Sequence[Exercise]) -> Any:
     require_no_leak(course, files := student_files(course, exercises))
     return unpacking_cell(files)
 
@@ -90,7 +93,7 @@ def _carrying(course: Course, exercises: Sequence[Exercise]) -> Any:
 def _assignment(course: Course, name: str, exercises: Sequence[Exercise]) -> Iterator[Any]:
     intro = INTRO.format(first=exercises[0].name)
     yield new_markdown_cell(f"# {course.settings.title}: {name}\n\n{intro}")
-    yield _carrying(course, exercises)
+    yield _setup_cell(course, exercises)
     for exercise in exercises:
         yield problem_cell(exercise, "the cell below")
         yield new_code_cell(exercise.checks.stub.rstrip())
@@ -101,5 +104,5 @@ def _lab(course: Course, name: str) -> Iterator[Any]:
     needs = course.select_labs()[name]
     title, *rest = lab_notebook(course, name).cells
     yield from (title, new_markdown_cell(STANDALONE_INTRO.format(needs=", ".join(needs))))
-    yield _carrying(course, course.select(needs) if needs else [])
+    yield _setup_cell(course, course.select(needs) if needs else [])
     yield from (new_code_cell("# Paste your answers here, unless you have uploaded them."), *rest)

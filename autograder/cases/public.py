@@ -41,7 +41,7 @@ class PublicChecks:
     expected: list[Observation]
     symptoms: list[Symptom]
     built_from: str
-    # These are stored only if there are any, so that a course from release 1.0.0 stays as it is.
+    # Most exercises have neither of these, and then the file leaves them out.
     forbidden: list[str] = field(default_factory=list)
     costs: dict[str, float] = field(default_factory=dict)
 

@@ -42,7 +42,10 @@ def outcomes(
     if len(result) != rows * draws:
         raise RuleBroken("does not return one result for each row of the batch")
     if isinstance(result, Tensor):
-        form = {"shape": [rows, *result.shape[1:]], "dtype": str(result.dtype)[6:]}
+        form = {
+            "shape": [rows, *result.shape[1:]],
+            "dtype": str(result.dtype).removeprefix("torch."),
+        }
         return [{"tensor": flat, **form} for flat in result.reshape(draws, -1).tolist()]
     plain = encode(list(result))
     return [plain[start : start + rows] for start in range(0, len(plain), rows)]
@@ -54,8 +57,9 @@ def counted(drawn: Sequence[Plain], bins: Sequence[float]) -> Plain:
     keys = list(map(repr, drawn))
     examples = dict(zip(keys, drawn, strict=True))
     rows = [[examples[key], count] for key, count in Counter(keys).most_common(MAX_OUTCOMES)]
-    rest = len(keys) - sum(count for _, count in rows)
-    return {"sample": rows + [["something rare", rest]] * bool(rest)}
+    if rest := len(keys) - sum(count for _, count in rows):
+        rows.append(["something rare", rest])
+    return {"sample": rows}
 
 
 def require_own_generator(first: list[Plain], again: list[Plain], reseeded: list[Plain]) -> None:

@@ -31,7 +31,7 @@ class Mistake:
         if cost is not None and not 0 < cost <= 1:
             raise KitError(f"the cost of {name} is a share of the points: above 0, and at most 1")
         self.name, self.loses, self.forms, self.cost = name, loses, forms, cost
-        self.explanation = _VARIANT * variant + explanation
+        self.explanation = _VARIANT + explanation if variant else explanation
 
     def sources(self, reference: str) -> Iterator[str]:
         return (self.applied(form, reference) for form in self.forms)

@@ -8,6 +8,7 @@ from autograder.classroom.grade import TO_MARK, ExerciseGrade, Manual, StudentGr
 from autograder.classroom.overrides import PENALTY, TOTAL, Override
 from autograder.classroom.policy import Policy
 from autograder.course.exercise import Exercise, by_assignment
+from autograder.feedback.wording import plural
 from autograder.grading.digests import answer_digest
 from autograder.marking import prices
 from autograder.marking.results import Status
@@ -120,11 +121,11 @@ def _about_the_work(grade: StudentGrade) -> Iterator[str]:
     if grade.lateness and absent:
         yield f"Nothing was handed in for {', '.join(absent)}."
     if count := grade.manual.unmarked:
-        yield f"{count} written answer{'s' if count > 1 else ''} {TO_MARK}"
+        yield f"{plural(count, 'written answer')} {TO_MARK}"
 
 
 def _waiting(grade: StudentGrade, graded: Graded) -> Iterator[str]:
-    """The assignments whose points the kit cannot know. An override settles each of these."""
+    """The assignments whose total is pending until a person marks something or overrides it."""
     yield from (q.assignment for q in grade.manual.written if q.points is None)
     for name, own in grade.exercises.items():
         unknown = own.result.status == Status.REFUSED or graded.found[name].undecided

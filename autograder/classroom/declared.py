@@ -11,7 +11,7 @@ from autograder.course.settings import SETTINGS
 
 @dataclass(frozen=True)
 class Inherited:
-    """How an earlier release graded an output folder, which holds unless the course says."""
+    """The choices with which an earlier release graded this folder. course.toml overrules them."""
 
     labs: list[str] = field(default_factory=list)
     teams: bool = False

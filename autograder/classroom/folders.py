@@ -34,7 +34,7 @@ def is_one_student(files: Sequence[File], exercises: Collection[str]) -> bool:
     """Whether every answer is at the top, in its exercise's folder, or in `assignments/`."""
     named = [(f.path.parts, e) for f in files if (e := exercise_named_by(f.path.name, exercises))]
     own = [len(parts) == 1 or parts[0] in (exercise, "assignments") for parts, exercise in named]
-    # A stray answer may also lie beside the students' own zips or notebooks.
+    # An answer with no owner may also lie beside the students' own zips or notebooks.
     others = {
         f.path.parts[0] for f in files if is_archive(f.path.name) or f.path.suffix == ".ipynb"
     } - {*_HANDOUT_FOLDERS, *exercises}

@@ -47,10 +47,10 @@ class Directory:
         index = _Index(rows)
         for student in self._students:
             members = index.team(student)
-            found, doubt = ([], "") if members else index.by_id(student)
-            if doubt:
-                notes.append(f"No cell was filled for {student.label}: {doubt}")
-            for row in members or ([] if doubt else found):
+            found, conflict = ([], "") if members else index.by_id(student)
+            if conflict:
+                notes.append(f"No cell was filled for {student.label}: {conflict}")
+            for row in members or ([] if conflict else found):
                 (teams if members else claims)[row].append(student.id)
         owners = [own or team for own, team in zip(claims, teams, strict=True)]
         notes += [
@@ -161,7 +161,7 @@ def match_roster(
     The roster's groups share work only for the assignments `in_teams`.
     """
     matched: list[list[Submission]] = [[] for _ in people]
-    index, left, strangers = _Index(people), [], []
+    index, left, unmatched = _Index(people), [], []
     for submission in submissions:
         if members := index.team(submission):
             team = replace(
@@ -173,32 +173,35 @@ def match_roster(
             for position in members:
                 matched[position].append(team)
             continue
-        found, doubt = index.by_id(submission)
-        if found and not doubt:
+        found, conflict = index.by_id(submission)
+        if found and not conflict:
             matched[found[0]].append(submission)
         else:
-            left.append((submission, doubt))
+            left.append((submission, conflict))
     # A name counts only if one person has it, no id got there first, and one submission has it.
     claims: dict[int, list[str]] = {}
     for submission, _ in left:
         if (named := index.named(submission)) is not None and not matched[named]:
             claims.setdefault(named, []).append(submission.id)
     taken = {person.id for person in people}
-    for submission, doubt in left:
+    for submission, conflict in left:
         if (named := index.named(submission)) is not None and len(claims.get(named, ())) == 1:
             matched[named].append(submission)
             submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
             continue
         submission.flags.append(
-            f"This submission matches nobody on the roster{': ' + doubt if doubt else '.'}"
+            f"This submission matches nobody on the roster{': ' + conflict if conflict else '.'}"
         )
-        clash = submission.id in taken  # it must not take that person's row, or their cell
-        ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if doubt else submission.ids
-        strangers.append(replace(submission, id=submission.id + " (unmatched)" * clash, ids=ids))
+        # It must not take the row, or the cell, of a person who has the same id.
+        own_id = f"{submission.id} (unmatched)" if submission.id in taken else submission.id
+        ids = (
+            [(IdKind.ANONYMOUS, text) for _, text in submission.ids] if conflict else submission.ids
+        )
+        unmatched.append(replace(submission, id=own_id, ids=ids))
     enrolled = [_enrolled(person, own) for person, own in zip(people, matched, strict=True)]
-    # Folders that match nobody at all are more likely an unknown layout than a class of strangers.
-    only_folders = all(stranger.ids[0][0] == IdKind.UNSTATED for stranger in strangers)
-    if people and len(strangers) > 1 and only_folders and not claims and not any(matched):
+    # Folders that match nobody at all are more likely an unknown layout than a wrong roster.
+    only_folders = all(own.ids[0][0] == IdKind.UNSTATED for own in unmatched)
+    if people and len(unmatched) > 1 and only_folders and not claims and not any(matched):
         raise KitError(
             f"No submission matches anyone on the roster, not {submissions[0].id} nor "
             f"{submissions[1].id}. Is it this class's roster, and is each folder named by an id?"
@@ -210,7 +213,7 @@ def match_roster(
                 f"{' and '.join(claimants)} have this name. Put the right one's id on the roster."
             )
     share_within_teams(people, enrolled, in_teams)
-    return [*enrolled, *strangers]
+    return [*enrolled, *unmatched]
 
 
 def _enrolled(person: Person, submissions: list[Submission]) -> Submission:

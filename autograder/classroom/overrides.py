@@ -27,7 +27,7 @@ TOTAL, PENALTY = "total", "penalty"
 
 @dataclass(frozen=True)
 class Override:
-    """With `by`, it is relative, and `points` is worked out from the automatic mark."""
+    """Points that replace a mark. With `by`, that many are added to the automatic mark instead."""
 
     points: float
     reason: str

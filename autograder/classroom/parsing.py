@@ -40,7 +40,7 @@ def read_time(text: str, zone: tzinfo | None) -> datetime:
         dates = " or ".join(sorted({f"{time:%d %B %Y}".lstrip("0") for time in readings}))
         raise KitError(f"{text!r} is ambiguous: it could be {dates}. {_EXAMPLE}")
     time = readings.pop()
-    from_midnight = _parse(plain, text, False, datetime(2000, 1, 1))
+    from_midnight = _parse(plain, text, day_first=False, default=datetime(2000, 1, 1))
     if from_midnight.hour == time.hour:  # an hour was given, so 5pm must not become 17:59
         time = time.replace(minute=from_midnight.minute, second=from_midnight.second)
     return in_zone(time, zone, text)

@@ -29,6 +29,8 @@ EVERYONE = "*"
 
 @dataclass(frozen=True)
 class Lateness:
+    """How late some work is. `share` is the part of its points that this costs, from 0 to 1."""
+
     due: datetime | None = None
     submitted: datetime | None = None
     days: int = 0

@@ -9,7 +9,7 @@ from autograder.classroom.submission import Submission, Upload, merged
 
 
 def combined(submissions: Sequence[Submission], assignment: str) -> Upload:
-    """Each keeps a folder of its own, so that an answer stays with its helpers."""
+    """Merge uploads. Each gets a folder of its own, so that an answer stays with its helpers."""
     uploads = [(s.id, upload) for s in submissions if (upload := s.upload_for(assignment))]
     if len(uploads) == 1:
         return uploads[0][1]

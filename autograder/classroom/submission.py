@@ -57,7 +57,7 @@ class Submission:
     uploads: dict[str, Upload] = field(default_factory=dict)
     # All the student's ids and addresses, the source's first.
     ids: list[Id] = field(default_factory=list)
-    # `notes` are for the student too. `flags` ask the instructor to take a look.
+    # `notes` are for the student too. `flags` are for the instructor, under "Needs a person".
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     # The name under which the LMS takes the feedback back.

@@ -1,6 +1,5 @@
 """Finding the written answers in the lab notebooks and documents that were handed in."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import SequenceMatcher
 from functools import cache
-from typing import Any
 
 from autograder.answers.archives import MAX_NOTEBOOK_MB, NOTEBOOK, File, unpack
+from autograder.answers.ipynb import Cell, read_notebook
 from autograder.classroom.documents import Document, Documents
 from autograder.classroom.submission import Upload
 from autograder.course.labs import BLANK, STANDALONE_INTRO, Question, read_lab
@@ -20,7 +19,6 @@ from autograder.files import decode_text
 from autograder.grading.digests import digest
 from autograder.student.places import UNPACKED_PREFIX
 
-Cell = dict[str, Any]
 _HEADING = re.compile(r"\*\*Question \([\d.]+ points?\)\.\*\*")
 
 
@@ -172,10 +170,7 @@ def _notebooks(upload: Upload) -> Iterator[tuple[File, list[Cell]]]:
     """One that cannot be read is reported where the exercises' answers are looked for."""
     unpacked = unpack(upload.files)
     for file in (file for file in unpacked.files if NOTEBOOK.fullmatch(file.path.name)):
-        with suppress(KitError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        with suppress(KitError):
             text = decode_text(file.read(MAX_NOTEBOOK_MB), str(file.path))
-            cells = [
-                c | {"source": "".join(c.get("source") or "")} for c in json.loads(text)["cells"]
-            ]
             if "**Question (" in text or "open_lab(" in text:
-                yield file, cells
+                yield file, read_notebook(text)["cells"]

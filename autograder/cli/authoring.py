@@ -13,6 +13,7 @@ from autograder.authoring.scaffold import init_course, new_exercise
 from autograder.authoring.upgrade import plan_upgrade
 from autograder.authoring.verify import Proof, prove
 from autograder.cli.common import find_course, selection
+from autograder.feedback.wording import plural
 from autograder.grading.grader import Grader
 from autograder.sandbox.confinement.protection import available
 
@@ -64,7 +65,7 @@ def verify(options: Namespace) -> int:
     if not leaked:
         print("No secret is in the handout.")
     if not (problems or leaked):
-        print(f"The proof holds on {options.seeds} seed{'s' * (options.seeds > 1)}.")
+        print(f"The proof holds on {plural(options.seeds, 'seed')}.")
     return int(bool(problems or leaked))
 
 

@@ -1,7 +1,6 @@
 """What is installed, what protects the grader, and what to do about anything missing."""
 
 import platform
-import re
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,12 +40,12 @@ def _packages() -> Iterator[Finding]:
     for wanted in map(Requirement, requires("seq2seq-kit") or ()):
         if wanted.marker and not wanted.marker.evaluate({"extra": "dask"}):
             continue
-        optional = bool(wanted.marker and re.search("extra", str(wanted.marker)))
+        optional = bool(wanted.marker and "extra" in str(wanted.marker))
         remedy = f"pip install '{wanted.name}{wanted.specifier}'"
         try:
             found = version(wanted.name)
         except PackageNotFoundError:
-            use = " Only --scheduler needs it." * optional
+            use = " Only --scheduler needs it." if optional else ""
             yield Finding(f"{wanted.name} is not installed.{use}", remedy, not optional)
             continue
         if not wanted.specifier.contains(found, prereleases=True):

@@ -14,6 +14,7 @@ from autograder.classroom.local import LocalEngine, default_jobs
 from autograder.cli.common import find_course, selection
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
+from autograder.feedback.wording import plural
 from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.cell import grade_for_cell
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course
@@ -63,7 +64,7 @@ def _engine(options: Namespace, course: Course, exercises: Sequence[Exercise]) -
 
 def _finish(run: GradingRun, engine: Engine, out: Path, find_copies: bool = True) -> int:
     count = len(run.intake.submissions)
-    print(f"Found {count} submission{'s' * (count != 1)} ({run.intake.kind}).")
+    print(f"Found {plural(count, 'submission')} ({run.intake.kind}).")
     print(engine.description, flush=True)
     summary = run.finish(engine, find_copies)
     print(

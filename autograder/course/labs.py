@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.course.layout import Course
+from autograder.course.markdown import sections
 from autograder.errors import KitError
+from autograder.feedback.wording import plural
 from autograder.files import read_text
 
 BLANK = "YOUR ANSWER HERE"
@@ -32,7 +34,7 @@ def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
     from nbformat.v4 import new_markdown_cell
 
     path, rubric = course.lab_files(name)
-    answers = dict(re.findall(r"(?ms)^## (\w+)(.*?)(?=^## |\Z)", read_text(rubric)))
+    answers = _model_answers(read_text(rubric))
     cells, questions = [], []
     for number, cell in enumerate(jupytext.reads(read_text(path), fmt="py:percent").cells):
         question, points = cell.metadata.get("question"), cell.metadata.get("points")
@@ -42,10 +44,16 @@ def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
             continue
         if question not in answers or not isinstance(points, int | float):
             raise KitError(f"{path}: {question} needs `points`, and '## {question}' in {rubric}.")
-        cell.source = f"**Question ({points:g} point{'s' * (points != 1)}).** {cell.source}"
+        cell.source = f"**Question ({plural(points, 'point')}).** {cell.source}"
         questions.append(
-            Question(name, f"{name}-{question}", points, cell.source, answers[question].strip())
+            Question(name, f"{name}-{question}", points, cell.source, answers[question])
         )
         cells.append(new_markdown_cell(BLANK, metadata={"points": points}))
         cells[-1].id = questions[-1].name
     return cells, questions
+
+
+def _model_answers(rubric: str) -> dict[str, str]:
+    """The first word of each heading names a question, and the rest of its section answers it."""
+    named = (re.match(r"(\w+)(.*)", section, re.DOTALL) for section in sections(rubric))
+    return {found[1]: found[2].strip() for found in named if found}

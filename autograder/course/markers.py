@@ -45,7 +45,8 @@ def make_stub(source: str, path: Path) -> str:
         while hides and stop < len(lines) - 1 and not lines[stop].strip():
             stop += 1
         placeholder = [f"{indent}# YOUR CODE HERE", f"{indent}raise NotImplementedError()"]
-        gap = [""] * bool(indent and stop < len(lines) and lines[stop][:1].strip())
+        ends_a_class = indent and stop < len(lines) and lines[stop][:1].strip()
+        gap = [""] if ends_a_class else []
         lines[region.start : stop] = gap if hides else placeholder
     return "\n".join(lines).rstrip() + "\n"
 

@@ -19,7 +19,7 @@ Beam = dict[tuple[int, ...], float]
 
 
 def drawing(trial: Trial, found: Difference) -> str:
-    """Empty where a picture would say no more than the text."""
+    """An SVG of the difference, or "" where a picture would say no more than the text."""
     got, expected = trial.got, trial.expected
     if kind_of(got.value) == kind_of(expected.value) == "sample":
         return _bars(got.value["sample"], expected.value["sample"])
@@ -101,10 +101,10 @@ def _tree(rounds: Sequence[Beam], other: Beam, colour: str) -> Panel:
     lines, boxes = [], []
     for node in nodes:
         (x, y), (from_x, from_y) = place(node), place(node[:-1])
-        lines.append(
-            f'<path d="M{from_x + 34:g} {from_y + 11:g}L{x:g} {y + 11:g}" stroke="#888"/>'
-            * bool(node)
-        )
+        if node:  # the root has no parent
+            lines.append(
+                f'<path d="M{from_x + 34:g} {from_y + 11:g}L{x:g} {y + 11:g}" stroke="#888"/>'
+            )
         differs = node in last and first_difference(last[node], other.get(node))
         boxes.append(
             _box(x, y, 36, str(node[-1]) if node else "BOS", colour if differs else _PLAIN)
@@ -138,9 +138,9 @@ def _box(x: float, y: float, width: float, label: str, fill: str) -> str:
 
 
 def _text(x: float, y: float, label: str) -> str:
-    return f'<text x="{x:g}" y="{y + 15:g}" text-anchor="middle">{escape(label)}</text>' * bool(
-        label
-    )
+    if not label:
+        return ""
+    return f'<text x="{x:g}" y="{y + 15:g}" text-anchor="middle">{escape(label)}</text>'
 
 
 def _beside(*panels: Panel) -> str:

@@ -43,13 +43,13 @@ def explain_failure(
     shown: Trial | None = None,
     leaks_state: bool = False,
 ) -> RuleResult:
-    """`trials` may be secret. Only the `shown` one is ever quoted."""
+    """Why a rule failed. Only the `shown` trial is quoted, since `trials` may be hidden cases."""
     failed = [trial for trial in trials if trial.case.rule == rule and trial.failed]
     if not failed:
-        return RuleResult(rule, False, "A check of this rule did not pass.")
+        return RuleResult(rule, passed=False, reason="A check of this rule did not pass.")
     if all(trial.got.outcome == Outcome.NOT_STARTED for trial in failed):
         waiting = ", ".join(sorted({trial.case.function for trial in failed}))
-        return RuleResult(rule, False, f"Not started: {waiting}.", started=False)
+        return RuleResult(rule, passed=False, reason=f"Not started: {waiting}.", started=False)
     first, example = _most_useful(failed), _example(checks, shown) if shown else None
     if example and leaks_state:
         example = replace(example, problem=f"{example.problem.rstrip('.')}. {_LEAKING}")

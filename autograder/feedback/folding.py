@@ -11,7 +11,11 @@ from autograder.marking.results import Cause
 def shown_under(
     failed: Sequence[str], trials: Sequence[Trial], causes: Sequence[Cause], tree: ast.Module
 ) -> dict[str, str]:
-    """A rule with no cause of its own waits for its function, and any that it calls."""
+    """For each failed rule that needs no example of its own, the earlier rule to show in its place.
+
+    A rule with a known cause goes under the first rule that has the same cause. Any other goes
+    under an earlier rule that failed in the same function, or in one that this function calls.
+    """
     by_cause: dict[int, str] = {}
     by_function: dict[str, str] = {}
     under = {}

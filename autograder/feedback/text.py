@@ -44,7 +44,7 @@ def result_text(checks: PublicChecks, result: ExerciseResult, figures: bool = Fa
 
 
 def pointer_text(path: str, source: str, lines: list[int]) -> str:
-    """Where to look, and never what to write there."""
+    """Show the lines that are likely to be faulty, without the edit that would fix them."""
     code = source.split("\n")
     where = "this line" if len(lines) == 1 else "these lines"
     quoted = [f"{path}:{n}: {code[n - 1].strip()[:120]}" for n in lines if 0 < n <= len(code)]
@@ -54,7 +54,8 @@ def pointer_text(path: str, source: str, lines: list[int]) -> str:
 def _example_lines(example: Example, figures: bool) -> Iterator[str]:
     yield ""
     yield textwrap.fill(example.problem, WIDTH)
-    yield from [FIGURE + example.figure] * bool(figures and example.figure)
+    if figures and example.figure:
+        yield FIGURE + example.figure
     blocks = {"Expected": example.expected, "Got": example.got, "": example.stage}
     blocks |= {"Traceback": example.traceback, "Your prints": example.printed}
     for label, text in blocks.items():

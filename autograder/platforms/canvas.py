@@ -37,12 +37,20 @@ def canvas_name(filename: str, known_ids: Collection[str] = ()) -> CanvasName | 
     """Read <name>_[LATE_]<user id>_<attachment id>_<file>. Names and files hold digits too."""
     if found := _ANONYMOUS.fullmatch(filename):
         late, user, attachment, rest = found.groups()
-        return CanvasName("", user, int(attachment or 0), rest, bool(late), True, IdKind.ANONYMOUS)
+        return CanvasName(
+            name="",
+            user=user,
+            attachment=int(attachment or 0),
+            filename=rest,
+            late=bool(late),
+            certain=True,
+            kind=IdKind.ANONYMOUS,
+        )
     if (found := _QUIZ.fullmatch(filename)) and not _NUMBERS.search(found[1] + found[2] + "_x"):
         name, digits, attachment, rest = found.groups()
         # The name may end in a digit too.
         user = next((digits[i:] for i in range(len(digits)) if digits[i:] in known_ids), digits)
-        return CanvasName(name, user, int(attachment), rest, None, True)
+        return CanvasName(name, user, int(attachment), rest, late=None, certain=True)
     readings = [m for m in _NUMBERS.finditer(filename) if m[3] or not m[2].isdigit()]
 
     def evidence(match: re.Match[str]) -> tuple[bool, bool, int]:

@@ -1,4 +1,4 @@
-"""Telling which system a download, a roster or a grade sheet comes from."""
+"""Recognising which system a download, a roster or a grade sheet comes from."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress

@@ -19,7 +19,7 @@ _SAVING_SECONDS = 5
 
 
 def table_in(out: Path, name: str) -> Path | None:
-    """Under any name that saving it may have given it. A blank one counts only if it is alone."""
+    """Find a table under any name that saving may have given it, preferring one with rows."""
     pattern = re.compile(rf"(?i)(copy of )?{name.removesuffix('s')}s?(?![a-z]).*(?<!\.bak)(?<!~)")
     found = sorted(p for p in out.glob("*") if p.is_file() and pattern.fullmatch(p.name))
     filled = [

@@ -1,6 +1,5 @@
 """The HTML pages: one for each student, and one for the class. Each is a single file."""
 
-import os
 import statistics
 import zipfile
 from collections import Counter
@@ -22,7 +21,7 @@ from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.feedback.arithmetic import shown
 from autograder.feedback.explain import NO_MATCH, explanation
-from autograder.files import write_whole
+from autograder.files import replacing, write_whole
 from autograder.grading.digests import digest
 from autograder.marking.scoring import describe
 from autograder.reports.returned import as_returned
@@ -78,8 +77,10 @@ class Pages:
 
     def write_archive(self, grades: Sequence[StudentGrade]) -> None:
         """The pages in one zip, named as the LMS wants them back."""
-        draft = self._out / ".feedback.part"
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with (
+            replacing(self._out / "feedback.zip") as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
             for grade in grades:
                 name = self.filenames[grade.submission.id]
                 if grade.submission.uploads and grade.total is not None:
@@ -87,7 +88,6 @@ class Pages:
                     if returned not in archive.NameToInfo:  # a team's members share one
                         page = (self._out / "feedback" / name).read_bytes()
                         archive.writestr(returned, as_returned(returned, page))
-        os.replace(draft, self._out / "feedback.zip")
 
 
 def student_page(course: Course, grade: StudentGrade, in_notebook: bool) -> str:

@@ -18,7 +18,8 @@ def graded_text(
     parts += ["", *notes]
     for cause in result.causes if exercise.marking.line_in_feedback else ():
         if cause.lines:
-            where = f"Line{'s' * (len(cause.lines) > 1)} {', '.join(map(str, cause.lines))}"
+            label = "Lines" if len(cause.lines) > 1 else "Line"
+            where = f"{label} {', '.join(map(str, cause.lines))}"
             change = textwrap.indent(cause.change, "    ")
             edit = f" This edit gets further:\n{change}" if shows_edits else ""
             parts.append(f"{where}: {describe(cause)}.{edit}\n")

@@ -11,7 +11,8 @@ from autograder.marking.results import Status
 from autograder.reports.summary import ClassSummary
 
 MAX_ROWS = 40
-MAX_NOTICES = 15
+MAX_FLAGS = 15
+MAX_FLAGS_EACH = 3
 
 
 def printable(text: str) -> str:
@@ -24,7 +25,8 @@ def _one_line(text: str) -> str:
 
 
 def _first_of(flags: list[str]) -> str:
-    return " ".join(flags[:3]) + f" The report has {len(flags) - 3} more." * (len(flags) > 3)
+    text, left_out = " ".join(flags[:MAX_FLAGS_EACH]), flags[MAX_FLAGS_EACH:]
+    return f"{text} The report has {len(left_out)} more." if left_out else text
 
 
 def _table(summary: ClassSummary) -> Table:
@@ -60,15 +62,15 @@ def print_summary(summary: ClassSummary, out: Path) -> None:
         print(_one_line(f"Changed: {student}: {change}"))
     if len(summary.changes) > MAX_ROWS:
         print(f"{len(summary.changes) - MAX_ROWS} more changes are in the class report.")
-    notices = [
+    flags = [
         *summary.warnings,
         *filter(None, [summary.to_mark]),
         *(f"{g.submission.label}: {_first_of(g.flags)}" for g in summary.flagged),
     ]
-    for notice in notices[:MAX_NOTICES]:
-        print(f"Needs a person: {_one_line(notice)}")
-    if notices[MAX_NOTICES:]:
-        print(f"{len(notices) - MAX_NOTICES} more are at the top of the class report.")
+    for flag in flags[:MAX_FLAGS]:
+        print(f"Needs a person: {_one_line(flag)}")
+    if flags[MAX_FLAGS:]:
+        print(f"{len(flags) - MAX_FLAGS} more are at the top of the class report.")
     absent = [
         exercise.name
         for exercise in summary.exercises

@@ -107,7 +107,7 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog=program, description="Tools for working the exercises.")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str, example: str, many: bool) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, example: str, *, many: bool) -> argparse.ArgumentParser:
         epilog = f"example: {program} {name} {example}"
         sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
         meaning = "exercises or assignments (default: all)" if many else "which exercise"
@@ -118,12 +118,12 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
         _protect(root)
         manifest = Manifest.read(root)
         first = manifest.exercises[0]
-        command("check", "run the public checks without pytest", first, True)
-        command("watch", "check again on every save", first, True)
-        hints = command("hint", "show a hint, from a nudge to an outline", f"{first} 2", False)
+        command("check", "run the public checks without pytest", first, many=True)
+        command("watch", "check again on every save", first, many=True)
+        hints = command("hint", "show a hint, from a nudge to an outline", f"{first} 2", many=False)
         hints.add_argument("step", nargs="?", type=int, default=1, help="which hint (default: 1)")
-        command("reset", "bring a stub back, keeping a backup of your version", first, False)
-        packing = command("pack", "make the zip to hand in", "--out week1.zip", True)
+        command("reset", "bring a stub back, keeping a backup of your version", first, many=False)
+        packing = command("pack", "make the zip to hand in", "--out week1.zip", many=True)
         packing.add_argument("--out", type=Path, default=Path("submission.zip"), help="the zip")
         summary = "add a later week or a correction, keeping your work"
         updating = commands.add_parser("update", help=summary, description=summary)

@@ -30,21 +30,21 @@ def protect_work(root: Path) -> list[str]:
     """
     if not _is_a_students_folder(root):
         return []
-    manifest, news = Manifest.read(root), list[str]()
+    manifest, messages = Manifest.read(root), list[str]()
     places = copies_for(root, manifest.title)
     for copies in places:
         with suppress(OSError):
             if pieces := copies.pieces():
                 for piece in pieces:
-                    news += _restore(root, piece, copies.latest(piece), places)
+                    messages += _restore(root, piece, copies.latest(piece), places)
                 break
     try:
         for piece, files in _work(root, Manifest.read(root)):
             if not _keep(places, piece, files):
                 raise OSError("no folder for it can be written to")
     except OSError as error:
-        news.append(f"No spare copy of your work was kept ({error}). Make one yourself.")
-    return news
+        messages.append(f"No spare copy of your work was kept ({error}). Make one yourself.")
+    return messages
 
 
 def stop_restoring(root: Path, pieces: Collection[str] | None = None) -> None:
@@ -195,7 +195,7 @@ def _restore_lab(path: Path, kept: bytes) -> list[str]:
         return [f"{path.name} was missing, so it was restored as it was at your last self-check."]
     if path.suffix != ".ipynb" or is_edited(blank := path.read_bytes()):
         return []
-    news = [
+    messages = [
         f"{path.name} had turned back into the blank lab, so your work was restored as it was at "
         "your last self-check. If it is open, close it without saving, and open it again."
     ]
@@ -203,6 +203,6 @@ def _restore_lab(path: Path, kept: bytes) -> list[str]:
     is_free = not corrected.exists() or not is_edited(corrected.read_bytes())
     if stamp_of(blank) != stamp_of(kept) and is_free:
         write_whole(corrected, blank)
-        news.append(f"The corrected lab is beside it, as {corrected.name}.")
+        messages.append(f"The corrected lab is beside it, as {corrected.name}.")
     write_whole(path, kept)
-    return news
+    return messages

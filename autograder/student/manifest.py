@@ -13,7 +13,7 @@ VERSION = 1
 
 
 def last_needs(needs: Sequence[str], assignment_of: Mapping[str, str]) -> set[str]:
-    """A lab goes with the last assignment that it draws on. These are its needs from that one."""
+    """The exercises that a lab needs from the latest assignment, with which it is handed out."""
     order = list(dict.fromkeys(assignment_of.values()))
     last = max((assignment_of.get(name, order[-1]) for name in needs), key=order.index, default="")
     return {name for name in needs if assignment_of.get(name) == last}
@@ -27,6 +27,7 @@ class Manifest:
     given: list[str]
     call_seconds: float
     output_characters: int
+    # A file that lacks this means false, whatever the default in course.toml is.
     credit_by_cause: bool = False
     line_in_self_check: bool = True
     # In a handout, for the whole course, so that a later week's file covers the earlier ones too.
@@ -43,7 +44,7 @@ class Manifest:
         return replace(manifest, exercises=here or manifest.exercises)
 
     def as_data(self) -> dict[str, Any]:
-        """Defaults are left out, so that a course from an earlier release stays as it is."""
+        """The content of course.json, which leaves out the fields that have their defaults."""
         defaults = {field.name: field.default for field in fields(self)}
         return {"version": VERSION} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
 

@@ -12,6 +12,7 @@ from autograder.answers.finding import StudentFiles, read_answer
 from autograder.answers.stamps import is_untouched
 from autograder.answers.syntax import names_bound, parse, top_names, unwritten
 from autograder.cases.public import PublicChecks
+from autograder.feedback.wording import plural
 from autograder.files import write_whole
 from autograder.marking.results import ExerciseResult, Status
 from autograder.student.manifest import Manifest, last_needs
@@ -28,7 +29,7 @@ def pack(root: Path, names: Sequence[str], out: Path) -> None:
         for name in names:
             path = root / name / f"{name}.py"
             functions = list(PublicChecks.read(path.parent).signatures)
-            others = _lookalikes(path, functions)
+            others = _other_answer_files(path, functions)
             if not path.is_file():
                 path = others[0] if others else path
                 found = f" {path.name} looks like it, and is packed in its place." if others else ""
@@ -52,7 +53,7 @@ def pack(root: Path, names: Sequence[str], out: Path) -> None:
         count = len(archive.namelist())
     write_whole(out, buffer.getvalue())
     _check_zip(root, names, out)
-    print(f"Wrote {out} with {count} file{'s' * (count != 1)}. Hand in that zip.")
+    print(f"Wrote {out} with {plural(count, 'file')}. Hand in that zip.")
 
 
 def _labs_of(manifest: Manifest, names: Sequence[str]) -> list[str]:
@@ -88,25 +89,25 @@ def _check_zip(root: Path, names: Sequence[str], archive: Path) -> None:
         manifest.given,
     )
     for name in names:
-        at_home = SelfCheck(root, name)
-        found = files.find(name, at_home.checks.signatures)
+        in_folder = SelfCheck(root, name)
+        found = files.find(name, in_folder.checks.signatures)
         result = ExerciseResult(Status.MISSING)
         if found.answer:
             result = SelfCheck(root, name, answer=found.answer).result()
-        results[name], own = (at_home.checks, result), at_home.result()
-        if own.points(at_home.checks.points) != result.points(at_home.checks.points):
+        results[name], own = (in_folder.checks, result), in_folder.result()
+        if own.points(in_folder.checks.points) != result.points(in_folder.checks.points):
             print(f"Warning: {name} in the zip does not do as it does in your folder.")
         elif result.rules and result.status not in (Status.PASSED, Status.NOT_STARTED):
             print(f"Warning: {name} does not pass all its public checks.")
-        for doubt in (*found.flags, *(flag for flag in own.flags if flag not in result.flags)):
-            print(f"Warning: {name}: {doubt}")
+        for flag in (*found.flags, *(flag for flag in own.flags if flag not in result.flags)):
+            print(f"Warning: {name}: {flag}")
     for refusal in files.refusals:
         print(f"Warning: the grader will not read this. {refusal}")
     print("What the grader will find in the zip, on the public checks:")
     print(*progress_lines(results, manifest, "", advise=False), sep="\n")
 
 
-def _lookalikes(path: Path, functions: Sequence[str]) -> list[Path]:
+def _other_answer_files(path: Path, functions: Sequence[str]) -> list[Path]:
     """Other files in the folder that define one of the exercise's functions."""
     markers = [f"{w} {name}(".encode() for name in top_names(functions) for w in ("def", "class")]
     return [

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from packaging.version import Version
+
 from autograder import __version__
 from autograder.answers.stamps import is_untouched, stamp_of
 from autograder.cases import public
@@ -21,7 +23,7 @@ Files = dict[str, bytes]
 
 
 def update(root: Path, source: Path) -> list[str]:
-    """Returns what there is to say."""
+    """Install the handout at `source`, and return the lines to show the student."""
     files = _read(source)
     theirs = json.loads(files.get(f"assignments/{manifest.FILENAME}", b"{}"))
     ours = manifest.Manifest.read(root)
@@ -29,16 +31,17 @@ def update(root: Path, source: Path) -> list[str]:
         raise KitError(f"{source} is not a handout, or is older than your folder.")
     if theirs["title"] != ours.title and not {*ours.exercises} & {*theirs["assignment_of"]}:
         raise KitError(f"{source} is for another course: {theirs['title']}.")
-    kit = re.search(rb'"([\d.]+)"', files.get("assignments/_kit/autograder/__init__.py", b""))
-    if kit and _numbers(kit[1].decode()) < _numbers(__version__):
+    if _has_older_kit(files):
         files = {name: data for name, data in files.items() if "/_kit/" not in name}
     if not (root.parent / "pytest.ini").is_file():  # the folder above is not a handout's
         files = {name: data for name, data in files.items() if name.startswith("assignments/")}
     return list(_install(root, files)) or ["You have all of that already."]
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version)]
+def _has_older_kit(files: Files) -> bool:
+    package = files.get("assignments/_kit/autograder/__init__.py", b"")
+    found = re.search(rb'"(\d+(?:\.\d+)*)"', package)
+    return bool(found and Version(found[1].decode()) < Version(__version__))
 
 
 def _read(source: Path) -> Files:
@@ -116,7 +119,8 @@ def _answer(folder: Path, new: PublicChecks) -> Iterator[str]:
     if not started and old.stub != new.stub:
         write_whole(path, new.stub)
     if (old.stub, old.rules, old.cases, old.points) != (new.stub, new.rules, new.cases, new.points):
-        yield f"Corrected {name}." + " Your answer is as it was: check it again." * started
+        advice = " Your answer is as it was: check it again." if started else ""
+        yield f"Corrected {name}.{advice}"
     for function, parameters in new.signatures.items():
         if old.signatures.get(function) != parameters:
             yield f"Warning: {name} now needs {function}({', '.join(parameters)})."

@@ -10,6 +10,7 @@ from typing import Any
 
 from nbgrader.api import Gradebook
 
+from autograder.answers.ipynb import read_notebook
 from autograder.classroom.batch import Graded
 from autograder.classroom.grade import Manual, StudentGrade, Written
 from autograder.classroom.overrides import PENALTY, TOTAL
@@ -18,6 +19,7 @@ from autograder.classroom.submission import Upload
 from autograder.classroom.written import HandedIn, LabReader
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.errors import KitError
+from autograder.feedback.wording import plural
 from autograder.files import read_text, write_whole
 from autograder.marking.results import Status
 from autograder.platforms.nbgrader.config import course_folders, gradebook_address
@@ -98,7 +100,7 @@ class NbgraderBook:
                 page.notebook["metadata"][_LATE] = late
                 notebook.late_submission_penalty = None
                 write_whole(folder / f"{notebook.name}.ipynb", json.dumps(page.notebook))
-                _ask_for_a_person(notebook, grade, assignment)
+                _require_manual_grading(notebook, grade, assignment)
             pages[0][0].late_submission_penalty = penalties[assignment] or None
             _copy_receipts(grade.submission.uploads[assignment], folder)
             for name, code in grade.code.items():
@@ -164,7 +166,7 @@ class NbgraderBook:
     def _page(self, assignment: str, notebook: Any, upload: Upload, work: HandedIn | None) -> Page:
         path = self._root / "source" / assignment / f"{notebook.name}.ipynb"
         if path not in self._masters:
-            self._masters[path] = json.loads(read_text(path))
+            self._masters[path] = read_notebook(read_text(path), str(path))
         released = {cell.name: cell.source for cell in notebook.notebook.source_cells}
         page = Page(self._masters[path], released, upload, path.name, work)
         for mark in notebook.grades:
@@ -211,7 +213,7 @@ class NbgraderBook:
             due, submitted = (t.astimezone(zone or t.tzinfo) for t in (late.due, late.submitted))
             texts.append(
                 f"Due {due:%Y-%m-%d %H:%M %Z}, and handed in {submitted:%Y-%m-%d %H:%M %Z}. "
-                f"That is {late.days} day{'s' * (late.days > 1)} late, and costs {late.share:.0%}."
+                f"That is {plural(late.days, 'day')} late, and costs {late.share:.0%}."
             )
         for name, what in ((PENALTY, "The late penalty"), (TOTAL, "The total")):
             if override := grade.overrides.get(name):
@@ -221,8 +223,8 @@ class NbgraderBook:
 
 
 def _metadata(shown: Path) -> dict[str, Any]:
-    with suppress(KitError, ValueError, LookupError):
-        return json.loads(read_text(shown))["metadata"]
+    with suppress(KitError):
+        return read_notebook(read_text(shown))["metadata"]
     return {}
 
 
@@ -248,7 +250,7 @@ def _changed_answers(notebook: Any, page: Page, earlier: dict[str, Any]) -> Iter
             yield mark.name
 
 
-def _ask_for_a_person(notebook: Any, grade: StudentGrade, assignment: str) -> None:
+def _require_manual_grading(notebook: Any, grade: StudentGrade, assignment: str) -> None:
     """Formgrader lists such a notebook as needing a manual grade, and the export has no score."""
     waits = assignment in grade.waiting and grade.total is None
     if not (waits and any(mark.needs_manual_grade for mark in notebook.grades)):

@@ -34,11 +34,11 @@ def grade_id(exercise: str) -> str:
     return f"grade-{exercise}"
 
 
-def marked(cell: NotebookNode, identity: str, **flags: Any) -> NotebookNode:
+def marked(cell: NotebookNode, identity: str, **options: Any) -> NotebookNode:
     """Ids never change, or nbgrader would refuse a second release."""
     settings: dict[str, Any] = dict.fromkeys(("grade", "solution", "task"), False)
-    settings |= {"schema_version": 3, "grade_id": identity, "locked": not flags.get("solution")}
-    cell.metadata["nbgrader"] = settings | flags
+    settings |= {"schema_version": 3, "grade_id": identity, "locked": not options.get("solution")}
+    cell.metadata["nbgrader"] = settings | options
     cell["id"] = identity[:64]
     return cell
 

@@ -1,13 +1,13 @@
 """The notebook that a marker sees in formgrader: the one handed in, made safe."""
 
 import copy
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from html import escape
 from typing import Any
 
 from autograder.answers.archives import MAX_NOTEBOOK_MB
+from autograder.answers.ipynb import Cell, nbgrader_metadata, read_notebook
 from autograder.classroom.documents import Document
 from autograder.classroom.submission import Upload
 from autograder.classroom.written import HandedIn, WrittenAnswer
@@ -15,12 +15,6 @@ from autograder.errors import KitError
 from autograder.files import decode_text
 from autograder.grading.digests import digest
 from autograder.reports.safe import answer_html, plain_outputs
-
-Cell = dict[str, Any]
-
-
-def settings_of(cell: Cell) -> dict[str, Any]:
-    return cell["metadata"].get("nbgrader", {})
 
 
 class Page:
@@ -51,8 +45,8 @@ class Page:
             if match := next((c for c in waiting if _is_copy(own, c)), None):
                 waiting = [cell for cell in waiting if cell is not match]
                 cells.append(self._filled(match, own))
-                is_question = settings_of(match).get("solution")
-                question = settings_of(match)["grade_id"] if is_question else question
+                is_question = nbgrader_metadata(match).get("solution")
+                question = nbgrader_metadata(match)["grade_id"] if is_question else question
             elif own["source"].strip():
                 cells.append(_safe(own, {"id": f"added-{len(cells)}", "metadata": {}}))
                 added.setdefault(question, []).append(own)
@@ -76,7 +70,9 @@ class Page:
         return answer.digest
 
     def cell(self, grade_id: str) -> Cell:
-        return next(c for c in self.notebook["cells"] if settings_of(c).get("grade_id") == grade_id)
+        return next(
+            c for c in self.notebook["cells"] if nbgrader_metadata(c).get("grade_id") == grade_id
+        )
 
     def explain(self, paragraphs: list[str]) -> None:
         if paragraphs:
@@ -84,7 +80,7 @@ class Page:
             self.notebook["cells"].insert(0, _safe(text, {"id": "about-the-total", "metadata": {}}))
 
     def _filled(self, cell: Cell, own: Cell | None) -> Cell:
-        settings = settings_of(cell)
+        settings = nbgrader_metadata(cell)
         name = settings.get("grade_id", "")
         if settings.get("solution"):
             # The master may hold a model answer, which must not reach the feedback.
@@ -93,7 +89,7 @@ class Page:
             written = own["source"].strip() not in (blank.strip(), "")
             self.answers[name] = digest(own["source"], own.get("attachments")) if written else ""
             return _safe(own, cell, cell["cell_type"])
-        unchanged = own and own["source"] == "".join(cell["source"]) and cell["cell_type"] != "code"
+        unchanged = own and own["source"] == cell["source"] and cell["cell_type"] != "code"
         return cell if not own or unchanged or settings.get("grade") else _safe(own, cell)
 
 
@@ -129,12 +125,10 @@ def _link(document: Document) -> str:
 
 
 def _is_copy(own: Cell, master: Cell) -> bool:
-    name = settings_of(master).get("grade_id")
-    if name and name == own["grade_id"]:
+    name = nbgrader_metadata(master).get("grade_id")
+    if name and name == nbgrader_metadata(own).get("grade_id"):
         return True
-    return own.get("id") == master["id"] or (
-        not name and own["source"] == "".join(master["source"])
-    )
+    return own.get("id") == master["id"] or (not name and own["source"] == master["source"])
 
 
 def _shared(cells: list[Cell], masters: list[Cell]) -> int:
@@ -145,19 +139,6 @@ def _notebooks(upload: Upload, name: str) -> Iterator[tuple[str, list[Cell]]]:
     """The path and cells of each readable one, starting with the one of the right name."""
     files = [file for file in upload.files if file.path.suffix == ".ipynb"]
     for file in sorted(files, key=lambda file: str(file.path) != name):
-        with suppress(KitError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            cells = json.loads(decode_text(file.read(MAX_NOTEBOOK_MB), name))["cells"]
-            yield (
-                str(file.path),
-                [
-                    cell
-                    | {"source": "".join(cell.get("source") or ""), "grade_id": _grade_id(cell)}
-                    for cell in cells
-                ],
-            )
-
-
-def _grade_id(cell: Cell) -> Any:
-    with suppress(LookupError, TypeError):
-        return cell["metadata"]["nbgrader"]["grade_id"]
-    return None
+        with suppress(KitError):
+            text = decode_text(file.read(MAX_NOTEBOOK_MB), name)
+            yield str(file.path), read_notebook(text)["cells"]

@@ -1,12 +1,11 @@
 """Creating or updating an nbgrader course."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
+from autograder.answers.ipynb import nbgrader_metadata, read_notebook
 from autograder.authoring.handout import student_files
 from autograder.authoring.leaks import require_no_leak
 from autograder.course.exercise import Exercise, by_assignment
@@ -18,6 +17,8 @@ from autograder.platforms.nbgrader.link import FILENAME, Link
 from autograder.platforms.nbgrader.notebooks import assignment_notebook, marked_lab
 
 Files = dict[str, bytes]
+# A module with a `__path__` is a package, whose modules Python then looks for in that folder.
+_FEEDBACK_REDIRECT = b'__path__ = [__file__.removesuffix("feedback.py") + "_feedback"]\n'
 
 
 def release(course: Course, only: Sequence[str], target: Path, inline: bool) -> list[str]:
@@ -61,7 +62,7 @@ def _student_files(course: Course, exercises: Sequence[Exercise]) -> Files:
     """nbgrader drops every folder called `feedback`, so that package travels as `_feedback`."""
     files = student_files(course, exercises)
     del files["README.md"]  # it describes the handout; here the notebook does that job
-    files["_kit/autograder/feedback.py"] = b'__path__ = [__file__[:-11] + "_feedback"]\n'
+    files["_kit/autograder/feedback.py"] = _FEEDBACK_REDIRECT
     return {n.replace("autograder/feedback/", "autograder/_feedback/"): d for n, d in files.items()}
 
 
@@ -70,7 +71,7 @@ def _require_safe(target: Path, assignment: str, files: Files, link: Link) -> No
     if assignment not in link.files and any((folder / path).exists() for path in files):
         raise KitError(f"{folder} holds an assignment that is not ours. Move it, or rename ours.")
     if (folder / name).is_file() and any(target.glob(f"submitted/*/{assignment}")):
-        before, after = (_cell_ids(text) for text in (read_text(folder / name), files[name]))
+        before, after = _cell_ids(read_text(folder / name), name), _cell_ids(files[name], name)
         if before != after:
             raise KitError(
                 f"{assignment} has submissions, so nbgrader lets no cell be added or removed, but "
@@ -79,6 +80,6 @@ def _require_safe(target: Path, assignment: str, files: Files, link: Link) -> No
             )
 
 
-def _cell_ids(notebook: str | bytes) -> set[str]:
-    cells: list[Any] = json.loads(notebook)["cells"]
-    return {cell["metadata"].get("nbgrader", {}).get("grade_id", "") for cell in cells} - {""}
+def _cell_ids(notebook: str | bytes, name: str) -> set[str]:
+    cells = read_notebook(notebook, name)["cells"]
+    return {nbgrader_metadata(cell).get("grade_id", "") for cell in cells} - {""}
