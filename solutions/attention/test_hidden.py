@@ -4,8 +4,11 @@ from torch import Tensor
 from autograder.checks import Case, Cases, Draw, call, hidden_check
 
 
-def scoring(draw: Draw, b: int, t: int, h: int, d: int, a: int, watch: str = "") -> Case:
-    shapes = [(b, h), (b, t, d), (a, h), (a, d), (a,)]
+def scoring(
+    draw: Draw, rows: int, steps: int, query: int, state: int, inner: int, watch: str = ""
+) -> Case:
+    """The sizes are the reference's B, T, H, D and A."""
+    shapes = [(rows, query), (rows, steps, state), (inner, query), (inner, state), (inner,)]
     return call("additive_scores", *(draw.tensor(*shape) for shape in shapes), watch=watch)
 
 
@@ -16,12 +19,12 @@ def batch(draw: Draw, lengths: list[int], width: int = 2, spare: int = 0) -> lis
 
 @hidden_check
 def test_scores(draw: Draw) -> Cases:
-    yield scoring(draw, 2, 2, 2, 2, 2)
-    yield scoring(draw, 1, 2, 1, 1, 1)
-    yield scoring(draw, 2, 1, 1, 2, 3)
-    yield scoring(draw, 2, draw.size(3, 6), 3, draw.size(1, 4), 2)
-    yield scoring(draw, 1, 1, 1, 1, 1)
-    yield scoring(draw, 3, 2, 2, 3, 1)
+    yield scoring(draw, rows=2, steps=2, query=2, state=2, inner=2)
+    yield scoring(draw, rows=1, steps=2, query=1, state=1, inner=1)
+    yield scoring(draw, rows=2, steps=1, query=1, state=2, inner=3)
+    yield scoring(draw, rows=2, steps=draw.size(3, 6), query=3, state=draw.size(1, 4), inner=2)
+    yield scoring(draw, rows=1, steps=1, query=1, state=1, inner=1)
+    yield scoring(draw, rows=3, steps=2, query=2, state=3, inner=1)
 
 
 @hidden_check
@@ -73,9 +76,9 @@ def test_extremes(draw: Draw) -> Cases:
 
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
-    yield scoring(draw, 1, 2, 2, 1, 2, watch="gradients")
+    yield scoring(draw, rows=1, steps=2, query=2, state=1, inner=2, watch="gradients")
     yield call("attend", *batch(draw, [draw.size(3, 5), 2]), watch="gradients")
-    yield scoring(draw, 2, 2, 1, 2, 2, watch="gradients")
+    yield scoring(draw, rows=2, steps=2, query=1, state=2, inner=2, watch="gradients")
     scores, states, lengths = batch(draw, [2], spare=1)
     scores[0, 2] = 1000
     yield call("attend", scores, states, lengths, watch="gradients")
@@ -83,6 +86,6 @@ def test_gradients(draw: Draw) -> Cases:
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
-    yield scoring(draw, 1, 2, 2, 2, 2, watch="arguments")
+    yield scoring(draw, rows=1, steps=2, query=2, state=2, inner=2, watch="arguments")
     yield call("attend", *batch(draw, [2, 1]), watch="arguments")
     yield call("attend", *batch(draw, [2], spare=1), watch="arguments")

@@ -20,7 +20,7 @@ def search(
     watch: str = "",
 ) -> Case:
     """A case with no near tie, whose right result has the property `shows`."""
-    rest = [k, max_len, *([score] if score else [])]
+    rest = [k, max_len, score] if score else [k, max_len]
 
     def suits(made: Model) -> bool:
         beam = draw.reference.beam_search(*build([*made, *rest]))
@@ -60,52 +60,59 @@ def paths_meet(beam: list[Hypothesis]) -> bool:
 def test_width_one(draw: Draw) -> Cases:
     if draw.public:
         yield call("beam_search", given(garden_path), TableDecoder.start(), 1, 5)
-    yield search(draw, partial(table, draw, [EOS, 3, 4], 3), 1, 5, shows=long)
-    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY), 1, draw.size(3, 5))
-    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 1, draw.size(52, 60))
-    yield search(draw, partial(table, draw, [EOS, 3], 1), 1, 3, shows=ends_at_once)
-    yield search(draw, partial(table, draw, [3, 4], 1), 1, 2)  # EOS in the very last round
+    yield search(draw, partial(table, draw, [EOS, 3, 4], 3), k=1, max_len=5, shows=long)
+    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY), k=1, max_len=draw.size(3, 5))
+    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), k=1, max_len=draw.size(52, 60))
+    yield search(draw, partial(table, draw, [EOS, 3], 1), k=1, max_len=3, shows=ends_at_once)
+    # EOS in the very last round
+    yield search(draw, partial(table, draw, [3, 4], 1), k=1, max_len=2)
 
 
 @hidden_check
 def test_best_k(draw: Draw) -> Cases:
     words = partial(bigram, draw, 6, WORDS_ONLY)
-    yield search(draw, words, 2, 1)
-    yield search(draw, words, 2, 2)
-    yield search(draw, words, 3, draw.size(3, 4))
-    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), 2, 4, shows=repeats)
-    yield search(draw, partial(table, draw, range(3, 15), 1, 12), 11, 1)
+    yield search(draw, words, k=2, max_len=1)
+    yield search(draw, words, k=2, max_len=2)
+    yield search(draw, words, k=3, max_len=draw.size(3, 4))
+    yield search(draw, partial(bigram, draw, 5, WORDS_ONLY), k=2, max_len=4, shows=repeats)
+    yield search(draw, partial(table, draw, range(3, 15), 1, 12), k=11, max_len=1)
 
 
 @hidden_check
 def test_state(draw: Draw) -> Cases:
     if draw.public:
         yield call("beam_search", given(garden_path), TableDecoder.start(), 2, 3)
-    yield search(draw, partial(table, draw, [3, 4], 3), 2, 3)
-    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=1), 2, 4)
-    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=2), 3, draw.size(3, 4))
-    yield search(draw, partial(table, draw, [3, 4], 4), 3, 4, shows=paths_meet)
-    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), 4, 4, shows=paths_meet)
+    yield search(draw, partial(table, draw, [3, 4], 3), k=2, max_len=3)
+    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=1), k=2, max_len=4)
+    yield search(draw, partial(rnn, draw, 6, WORDS_ONLY, extra=2), k=3, max_len=draw.size(3, 4))
+    yield search(draw, partial(table, draw, [3, 4], 4), k=3, max_len=4, shows=paths_meet)
+    yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), k=4, max_len=4, shows=paths_meet)
 
 
 @hidden_check
 def test_finished(draw: Draw) -> Cases:
     small = partial(table, draw, [EOS, 3, 4], 3)
     full = partial(table, draw, [EOS, 3, 4], draw.size(2, 3), 3)
-    yield search(draw, small, 2, 5, shows=ends_unevenly)
-    yield search(draw, full, 3, 6, shows=ends_unevenly)
-    yield search(draw, full, 2, 2, shows=partly_finished)
-    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 3, shows=partly_finished)
+    yield search(draw, small, k=2, max_len=5, shows=ends_unevenly)
+    yield search(draw, full, k=3, max_len=6, shows=ends_unevenly)
+    yield search(draw, full, k=2, max_len=2, shows=partly_finished)
+    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), k=3, max_len=3, shows=partly_finished)
     # A finished hypothesis can be pushed out later only if longer ones can overtake it.
-    yield search(draw, partial(table, draw, [EOS, 3, 4], 3, 3), 2, 4, shows=long)
+    yield search(draw, partial(table, draw, [EOS, 3, 4], 3, 3), k=2, max_len=4, shows=long)
     # The earliest endings: beside others, with no round to follow, and as the only hypothesis.
-    yield search(draw, full, 2, 3, shows=ends_at_once)
-    yield search(draw, partial(table, draw, [EOS, 3, 4], 1, 3), 3, 1, shows=partly_finished)
+    yield search(draw, full, k=2, max_len=3, shows=ends_at_once)
+    yield search(
+        draw, partial(table, draw, [EOS, 3, 4], 1, 3), k=3, max_len=1, shows=partly_finished
+    )
     yield call("beam_search", given(TableDecoder, {(): {EOS: 1.0}}, 3), TableDecoder.start(), 2, 3)
     # The hypotheses behind a finished one still need their own states.
-    yield search(draw, partial(rnn, draw, 5, [PAD, BOS], extra=1), 3, 4, shows=ends_at_once)
+    yield search(
+        draw, partial(rnn, draw, 5, [PAD, BOS], extra=1), k=3, max_len=4, shows=ends_at_once
+    )
     if not draw.public:
-        yield search(draw, partial(rnn, draw, 6, [PAD, BOS], extra=1), 4, 7, shows=ends_unevenly)
+        yield search(
+            draw, partial(rnn, draw, 6, [PAD, BOS], extra=1), k=4, max_len=7, shows=ends_unevenly
+        )
 
 
 @hidden_check
@@ -113,19 +120,44 @@ def test_score(draw: Draw) -> Cases:
     mean = given(LengthScore, 1.0)
     small = partial(table, draw, [EOS, 3, 4], 3)
     full = partial(table, draw, [EOS, 3, 4], draw.size(2, 3), 3)
-    yield search(draw, small, 2, 5, mean, ends_unevenly)
-    yield search(draw, full, 2, 4, mean, long)
-    yield search(draw, full, 3, 4, given(LengthScore, draw.number(0.3, 0.8)), ends_unevenly)
+    yield search(draw, small, k=2, max_len=5, score=mean, shows=ends_unevenly)
+    yield search(draw, full, k=2, max_len=4, score=mean, shows=long)
+    yield search(
+        draw,
+        full,
+        k=3,
+        max_len=4,
+        score=given(LengthScore, draw.number(0.3, 0.8)),
+        shows=ends_unevenly,
+    )
     # Scores above 0, which grow with length: a short finished hypothesis is soon overtaken.
     bonus = given(LengthScore, 0.0, draw.number(0.8, 1.5))
-    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 2, draw.size(3, 4), bonus)
-    yield search(draw, full, 3, 3, given(LengthScore, 0.0, -draw.number(0.3, 0.6)), ends_unevenly)
+    yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), k=2, max_len=draw.size(3, 4), score=bonus)
+    yield search(
+        draw,
+        full,
+        k=3,
+        max_len=3,
+        score=given(LengthScore, 0.0, -draw.number(0.3, 0.6)),
+        shows=ends_unevenly,
+    )
     yield call("beam_search", *unlikely_end(draw), 2, 2, given(LengthScore, 0.0, -20.0))
     # Nothing is pruned here, but the order is still the score's.
-    yield search(draw, partial(table, draw, [EOS, 3], 2), 5, 3, given(LengthScore, 0.0, 5.0))
-    yield search(draw, partial(table, draw, [PAD, BOS, EOS], 2, 3), 3, 3, mean, ends_unevenly)
+    yield search(
+        draw, partial(table, draw, [EOS, 3], 2), k=5, max_len=3, score=given(LengthScore, 0.0, 5.0)
+    )
+    yield search(
+        draw,
+        partial(table, draw, [PAD, BOS, EOS], 2, 3),
+        k=3,
+        max_len=3,
+        score=mean,
+        shows=ends_unevenly,
+    )
     if not draw.public:
-        yield search(draw, partial(rnn, draw, 5, [PAD, BOS]), 3, 6, mean, ends_unevenly)
+        yield search(
+            draw, partial(rnn, draw, 5, [PAD, BOS]), k=3, max_len=6, score=mean, shows=ends_unevenly
+        )
 
 
 @hidden_check
@@ -133,17 +165,17 @@ def test_vocabulary(draw: Draw) -> Cases:
     def has_specials(beam: list[Hypothesis]) -> bool:
         return {PAD, BOS} <= {token for tokens, _ in beam for token in tokens[:-1]}
 
-    yield search(draw, partial(table, draw, [3, 4], 2, 1), 3, 4)
-    yield search(draw, partial(table, draw, [EOS, 3], 2), draw.size(6, 9), 4)
-    yield search(draw, partial(table, draw, [PAD, BOS, 3], 2), 3, 3, shows=has_specials)
-    yield search(draw, partial(rnn, draw, 4), draw.size(5, 6), 2)
+    yield search(draw, partial(table, draw, [3, 4], 2, 1), k=3, max_len=4)
+    yield search(draw, partial(table, draw, [EOS, 3], 2), k=draw.size(6, 9), max_len=4)
+    yield search(draw, partial(table, draw, [PAD, BOS, 3], 2), k=3, max_len=3, shows=has_specials)
+    yield search(draw, partial(rnn, draw, 4), k=draw.size(5, 6), max_len=2)
     yield call("beam_search", *nearly_impossible(draw), 4, 1)
     yield call("beam_search", *nearly_impossible(draw), 2, 2)
 
 
 @hidden_check
 def test_errors(draw: Draw) -> Cases:
-    allowed = search(draw, partial(table, draw, [3, 4, 5], 1), 1, 1)
+    allowed = search(draw, partial(table, draw, [3, 4, 5], 1), k=1, max_len=1)
     yield allowed
     below = -1 if draw.public else -draw.randint(2, 4)  # so that no seed repeats the public ones
     for k, max_len in ((0, 3), (2, 0), (0, 0), (below, 2), (2, below)):
@@ -153,6 +185,8 @@ def test_errors(draw: Draw) -> Cases:
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
     for k in (1, 2):
-        yield search(draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), k, 2, watch="arguments")
+        yield search(
+            draw, partial(rnn, draw, 5, WORDS_ONLY, extra=1), k, max_len=2, watch="arguments"
+        )
     ending = partial(table, draw, [EOS, 3, 4], 2, 3)
-    yield search(draw, ending, 2, 3, shows=ends_at_once, watch="arguments")
+    yield search(draw, ending, k=2, max_len=3, shows=ends_at_once, watch="arguments")

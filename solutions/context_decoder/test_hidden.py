@@ -40,31 +40,31 @@ def test_start(draw: Draw) -> Cases:
 
 @hidden_check
 def test_step(draw: Draw) -> Cases:
-    yield step(draw, 2, 1, 1, 1)
-    yield step(draw, 2, 2, 2, 2)
+    yield step(draw, rows=2, width=1, hidden=1, context=1)
+    yield step(draw, rows=2, width=2, hidden=2, context=2)
     # With one row and one unit, a stray squeeze() would crash torch itself.
-    yield step(draw, 1, 1, 2, 1, spread=900)
+    yield step(draw, rows=1, width=1, hidden=2, context=1, spread=900)
     # No token is special, and a token may be read by several rows.
-    yield step(draw, 4, 1, 1, 1, tokens=[EOS, PAD, BOS, EOS])
-    yield step(draw, 2, 1, 1, 1, watch="plain functions")
+    yield step(draw, rows=4, width=1, hidden=1, context=1, tokens=[EOS, PAD, BOS, EOS])
+    yield step(draw, rows=2, width=1, hidden=1, context=1, watch="plain functions")
 
 
 @hidden_check
 def test_sizes(draw: Draw) -> Cases:
-    yield step(draw, 1, 1, 2, 2)
-    yield step(draw, 3, 2, 1, draw.size(3, 5))
-    yield step(draw, 2, 3, 2, 1)
-    yield step(draw, 1, 2, 3, draw.size(4, 5))
+    yield step(draw, rows=1, width=1, hidden=2, context=2)
+    yield step(draw, rows=3, width=2, hidden=1, context=draw.size(3, 5))
+    yield step(draw, rows=2, width=3, hidden=2, context=1)
+    yield step(draw, rows=1, width=2, hidden=3, context=draw.size(4, 5))
 
 
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
     yield call("context_start", draw.tensor(1, 2), draw.tensor(1, 2), watch="gradients")
-    yield step(draw, 2, 1, draw.size(1, 3), 2, watch="gradients")
-    yield step(draw, 1, 2, 2, 2, watch="gradients")
+    yield step(draw, rows=2, width=1, hidden=draw.size(1, 3), context=2, watch="gradients")
+    yield step(draw, rows=1, width=2, hidden=2, context=2, watch="gradients")
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
-    yield step(draw, 2, 2, 2, 2, watch="arguments")
+    yield step(draw, rows=2, width=2, hidden=2, context=2, watch="arguments")
     yield call("context_start", draw.tensor(2, 2), draw.tensor(2, 2), watch="arguments")

@@ -27,7 +27,7 @@ def batch(draw: Draw, lengths: list[int], spare: int = 0) -> list[Tensor]:
 
 def stepping(draw: Draw, rows: int, layers: int = 1, hidden: int = 2) -> list[Any]:
     state = tuple(draw.tensor(rows, layers, hidden) for _ in "hc")
-    return [tokens(draw, rows, 1)[:, 0], state]
+    return [tokens(draw, rows, columns=1)[:, 0], state]
 
 
 def inputs(draw: Draw, rows: int, columns: int) -> Tensor:
@@ -61,50 +61,66 @@ def test_pad_index(draw: Draw) -> Cases:
 @hidden_check
 def test_start(draw: Draw) -> Cases:
     yield model(draw).call("start", *batch(draw, [3, 3]))
-    yield model(draw, 2, 1).call("start", *batch(draw, [draw.size(2, 5)] * 3))
-    yield model(draw, 1, 1).call("start", *batch(draw, [1]))
-    yield model(draw, 2, width=2).call("start", *batch(draw, [2, 2]))
+    yield model(draw, layers=2, hidden=1).call("start", *batch(draw, [draw.size(2, 5)] * 3))
+    yield model(draw, layers=1, hidden=1).call("start", *batch(draw, [1]))
+    yield model(draw, layers=2, width=2).call("start", *batch(draw, [2, 2]))
 
 
 @hidden_check
 def test_lengths(draw: Draw) -> Cases:
     yield model(draw).call("start", *batch(draw, [3, 2]))
-    yield model(draw, 2, 1).call("start", *batch(draw, [2, 1, draw.size(3, 6)], spare=1))
+    yield model(draw, layers=2, hidden=1).call(
+        "start", *batch(draw, [2, 1, draw.size(3, 6)], spare=1)
+    )
     yield model(draw).call("start", *batch(draw, [1], spare=2))
     # The lengths decide, and not where PAD or EOS stands.
-    sources = tokens(draw, 2, 3, SOURCE)
+    sources = tokens(draw, rows=2, columns=3, size=SOURCE)
     sources[0, :2] = torch.tensor([EOS, PAD])
     yield model(draw).call("start", sources, torch.tensor([3, 2]))
 
 
 @hidden_check
 def test_step(draw: Draw) -> Cases:
-    yield model(draw).call("step", *stepping(draw, 2))
-    yield model(draw, 2, 1).call("step", *stepping(draw, draw.size(3, 5), 2, 1))
-    yield model(draw, 1, 1).call("step", *stepping(draw, 1, 1, 1))
-    yield model(draw, 2, width=2).call("step", torch.tensor([PAD, EOS]), stepping(draw, 2, 2)[1])
+    yield model(draw).call("step", *stepping(draw, rows=2))
+    yield model(draw, layers=2, hidden=1).call(
+        "step", *stepping(draw, rows=draw.size(3, 5), layers=2, hidden=1)
+    )
+    yield model(draw, layers=1, hidden=1).call("step", *stepping(draw, rows=1, layers=1, hidden=1))
+    yield model(draw, layers=2, width=2).call(
+        "step", torch.tensor([PAD, EOS]), stepping(draw, rows=2, layers=2)[1]
+    )
 
 
 @hidden_check
 def test_forward(draw: Draw) -> Cases:
-    yield model(draw).call("forward", *batch(draw, [2, 2]), inputs(draw, 2, draw.size(3, 5)))
-    yield model(draw, 2, 1).call("forward", *batch(draw, [3, 3, 3]), inputs(draw, 3, 2))
-    yield model(draw, 1, 1).call("forward", *batch(draw, [1]), inputs(draw, 1, 1))
+    yield model(draw).call(
+        "forward", *batch(draw, [2, 2]), inputs(draw, rows=2, columns=draw.size(3, 5))
+    )
+    yield model(draw, layers=2, hidden=1).call(
+        "forward", *batch(draw, [3, 3, 3]), inputs(draw, rows=3, columns=2)
+    )
+    yield model(draw, layers=1, hidden=1).call(
+        "forward", *batch(draw, [1]), inputs(draw, rows=1, columns=1)
+    )
     read = torch.tensor([[3, EOS, PAD], [BOS, PAD, 3]])
-    yield model(draw, 2).call("forward", *batch(draw, [1, 2], spare=1), read)
+    yield model(draw, layers=2).call("forward", *batch(draw, [1, 2], spare=1), read)
 
 
 @hidden_check
 def test_gradients(draw: Draw) -> Cases:
-    arguments = *batch(draw, [draw.size(2, 4)] * 2), inputs(draw, 2, 3)
-    yield model(draw, 1, 1).call("forward", *arguments, watch="gradients")
-    yield model(draw, 1, 1).call("start", *batch(draw, [2]), watch="gradients")
-    yield model(draw, 2, 1).call("step", *stepping(draw, 1, 2, 1), watch="gradients")
+    arguments = *batch(draw, [draw.size(2, 4)] * 2), inputs(draw, rows=2, columns=3)
+    yield model(draw, layers=1, hidden=1).call("forward", *arguments, watch="gradients")
+    yield model(draw, layers=1, hidden=1).call("start", *batch(draw, [2]), watch="gradients")
+    yield model(draw, layers=2, hidden=1).call(
+        "step", *stepping(draw, rows=1, layers=2, hidden=1), watch="gradients"
+    )
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
-    sources, lengths = tokens(draw, 2, 3, SOURCE), torch.tensor([2, 3])
+    sources, lengths = tokens(draw, rows=2, columns=3, size=SOURCE), torch.tensor([2, 3])
     yield model(draw).call("start", sources, lengths, watch="arguments")
-    yield model(draw).call("step", *stepping(draw, 2), watch="arguments")
-    yield model(draw).call("forward", sources, lengths, inputs(draw, 2, 2), watch="arguments")
+    yield model(draw).call("step", *stepping(draw, rows=2), watch="arguments")
+    yield model(draw).call(
+        "forward", sources, lengths, inputs(draw, rows=2, columns=2), watch="arguments"
+    )

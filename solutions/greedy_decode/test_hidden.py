@@ -52,11 +52,21 @@ def first_row_leaves(outputs: Outputs) -> bool:
 def test_one_row(draw: Draw) -> Cases:
     if draw.public:
         yield call("greedy_decode", given(garden_path), TableDecoder.start(), 5)
-    yield decode(draw, 1, 1, [PAD, BOS, EOS])
-    yield decode(draw, 1, draw.size(4, 15), [EOS], lambda outputs: len({*outputs[0]}) > 1)
-    yield decode(draw, 1, 6, [PAD, BOS], lambda outputs: 2 < len(outputs[0]) < 6)
-    yield decode(draw, 1, 3, [PAD, BOS], at_once)
-    yield decode(draw, 1, 2, [PAD, BOS], lambda outputs: sizes(outputs) == [2])
+    yield decode(draw, rows=1, max_len=1, banned=[PAD, BOS, EOS])
+    yield decode(
+        draw,
+        rows=1,
+        max_len=draw.size(4, 15),
+        banned=[EOS],
+        shows=lambda outputs: len({*outputs[0]}) > 1,
+    )
+    yield decode(
+        draw, rows=1, max_len=6, banned=[PAD, BOS], shows=lambda outputs: 2 < len(outputs[0]) < 6
+    )
+    yield decode(draw, rows=1, max_len=3, banned=[PAD, BOS], shows=at_once)
+    yield decode(
+        draw, rows=1, max_len=2, banned=[PAD, BOS], shows=lambda outputs: sizes(outputs) == [2]
+    )
     yield call("greedy_decode", *bigram(draw, 5, [PAD, BOS, EOS]), draw.size(52, 130))
 
 
@@ -65,23 +75,53 @@ def test_batch(draw: Draw) -> Cases:
     def varied(outputs: Outputs) -> bool:
         return outputs[0] != outputs[1] and {PAD, BOS} <= {*outputs[0], *outputs[1]}
 
-    yield decode(draw, 2, 3, [PAD, BOS, EOS], lambda outputs: outputs[0] != outputs[1], extra=1)
-    yield decode(draw, draw.size(3, 6), 4, [EOS], varied, extra=2)
-    yield decode(draw, 2, 1, [EOS], lambda outputs: outputs[0] != outputs[1], extra=0)
-    yield decode(draw, 5, 2, [EOS], lambda outputs: outputs[0] != outputs[-1], extra=0)
+    yield decode(
+        draw,
+        rows=2,
+        max_len=3,
+        banned=[PAD, BOS, EOS],
+        shows=lambda outputs: outputs[0] != outputs[1],
+        extra=1,
+    )
+    yield decode(draw, rows=draw.size(3, 6), max_len=4, banned=[EOS], shows=varied, extra=2)
+    yield decode(
+        draw,
+        rows=2,
+        max_len=1,
+        banned=[EOS],
+        shows=lambda outputs: outputs[0] != outputs[1],
+        extra=0,
+    )
+    yield decode(
+        draw,
+        rows=5,
+        max_len=2,
+        banned=[EOS],
+        shows=lambda outputs: outputs[0] != outputs[-1],
+        extra=0,
+    )
     step, _ = table(draw, [3, 4], 2)
     yield call("greedy_decode", step, TableDecoder.start(2), 2)
 
 
 @hidden_check
 def test_endings(draw: Draw) -> Cases:
-    yield decode(draw, 2, 5, [PAD, BOS], all_end_unevenly)
-    yield decode(draw, 3, draw.size(4, 6), [PAD, BOS], some_end)
-    yield decode(draw, draw.size(3, 5), 7, [], all_end_unevenly)
-    yield decode(draw, 2, 3, [PAD, BOS], at_once)
-    yield decode(draw, 2, 1, [PAD, BOS], some_end)
-    yield decode(draw, 2, 2, [PAD, BOS], lambda outputs: sizes(outputs) == [2, 1])
-    yield decode(draw, 2, 5, [PAD, BOS], lambda outputs: sizes(outputs) == [1, 0], extra=2)
+    yield decode(draw, rows=2, max_len=5, banned=[PAD, BOS], shows=all_end_unevenly)
+    yield decode(draw, rows=3, max_len=draw.size(4, 6), banned=[PAD, BOS], shows=some_end)
+    yield decode(draw, rows=draw.size(3, 5), max_len=7, banned=[], shows=all_end_unevenly)
+    yield decode(draw, rows=2, max_len=3, banned=[PAD, BOS], shows=at_once)
+    yield decode(draw, rows=2, max_len=1, banned=[PAD, BOS], shows=some_end)
+    yield decode(
+        draw, rows=2, max_len=2, banned=[PAD, BOS], shows=lambda outputs: sizes(outputs) == [2, 1]
+    )
+    yield decode(
+        draw,
+        rows=2,
+        max_len=5,
+        banned=[PAD, BOS],
+        shows=lambda outputs: sizes(outputs) == [1, 0],
+        extra=2,
+    )
 
     # Rows leave one after another, so that those left change places in a shrinking batch.
     def staggered(outputs: Outputs) -> bool:
@@ -90,21 +130,44 @@ def test_endings(draw: Draw) -> Cases:
     def pad_before_eos(outputs: Outputs) -> bool:
         return any(output[-2:] == [PAD, EOS] for output in outputs)
 
-    yield decode(draw, 3, 5, [PAD, BOS], staggered, extra=1)
-    yield decode(draw, 2, 4, [BOS], pad_before_eos)
-    yield decode(draw, 2, 3, [BOS], lambda found: some_end(found) and PAD in found[0][-1:])
+    yield decode(draw, rows=3, max_len=5, banned=[PAD, BOS], shows=staggered, extra=1)
+    yield decode(draw, rows=2, max_len=4, banned=[BOS], shows=pad_before_eos)
+    yield decode(
+        draw,
+        rows=2,
+        max_len=3,
+        banned=[BOS],
+        shows=lambda found: some_end(found) and PAD in found[0][-1:],
+    )
 
 
 @hidden_check
 def test_calls(draw: Draw) -> Cases:
     for rows in (2, 3):
-        yield decode(draw, rows, 12, [PAD, BOS], all_end_unevenly, watch="calls")
-    yield decode(draw, 2, 4, [PAD, BOS], at_once, watch="calls")
-    yield decode(draw, 2, 3, [PAD, BOS], some_end, watch="calls")
-    yield decode(draw, 1, 5, [PAD, BOS], lambda outputs: sizes(outputs) == [2], watch="calls")
+        yield decode(
+            draw, rows, max_len=12, banned=[PAD, BOS], shows=all_end_unevenly, watch="calls"
+        )
+    yield decode(draw, rows=2, max_len=4, banned=[PAD, BOS], shows=at_once, watch="calls")
+    yield decode(draw, rows=2, max_len=3, banned=[PAD, BOS], shows=some_end, watch="calls")
+    yield decode(
+        draw,
+        rows=1,
+        max_len=5,
+        banned=[PAD, BOS],
+        shows=lambda outputs: sizes(outputs) == [2],
+        watch="calls",
+    )
 
 
 @hidden_check
 def test_arguments(draw: Draw) -> Cases:
-    yield decode(draw, 2, draw.size(2, 4), [PAD, BOS], watch="arguments")
-    yield decode(draw, 2, 4, [PAD, BOS], first_row_leaves, watch="arguments", extra=2)
+    yield decode(draw, rows=2, max_len=draw.size(2, 4), banned=[PAD, BOS], watch="arguments")
+    yield decode(
+        draw,
+        rows=2,
+        max_len=4,
+        banned=[PAD, BOS],
+        shows=first_row_leaves,
+        watch="arguments",
+        extra=2,
+    )

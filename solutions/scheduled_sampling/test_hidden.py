@@ -43,7 +43,7 @@ def unroll(
             return epsilon
         return draw.until(lambda: draw.number(0, 0.99), lambda x: abs(x - epsilon) > 0.005)
 
-    def is_telling(args: list[Any]) -> bool:
+    def every_coin_matters(args: list[Any]) -> bool:
         output = draw.reference.scheduled_unroll(*build(args))
         guesses, teacher, heads = (
             output.argmax(-1)[:, :-1],
@@ -55,7 +55,7 @@ def unroll(
         ends = (guesses == EOS).all(0).any() if special else True
         return clear_winners(output) and (steps == 1 or (differs.any() and mixed and ends))
 
-    return call("scheduled_unroll", *draw.until(make, is_telling), watch=watch)
+    return call("scheduled_unroll", *draw.until(make, every_coin_matters), watch=watch)
 
 
 @hidden_check
