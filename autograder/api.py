@@ -1,6 +1,7 @@
 """The public module behind a course's shims: selfcheck.py, __main__.py and both conftest.py.
 
-It ships in the handout. `root` is the folder `assignments/`.
+It ships in the handout. `root` is the folder `assignments/`. Students call these functions through
+selfcheck.py, which fills `root` in, so most examples leave it out.
 """
 
 import os
@@ -26,11 +27,28 @@ from autograder.student.keeping import keep_cells
 from autograder.student.places import is_unpacked_notebook
 from autograder.student.selfcheck import SelfCheck
 
-__all__ = ["KitError", "check", "check_cells", "decode_text", "hint", "main", "open_lab", "run"]
+__all__ = [
+    "KitError",
+    "add_hidden_checks",
+    "add_public_checks",
+    "check",
+    "check_cells",
+    "decode_text",
+    "hint",
+    "main",
+    "open_lab",
+    "run",
+    "validate",
+    "validate_if_asked",
+]
 
 
 def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) -> Any:
-    """Call one of your functions, freshly read from its file or cell, as the checks call it."""
+    """Call one of your functions, freshly read from its file or cell, as the checks call it.
+
+    Example:
+        run("length_norm", "normalized_score", -2.0, 4, 1.0)
+    """
     found = answer_in_cells(root, exercise) if is_unpacked_notebook(root) else None
     if not found:
         return SelfCheck(root, exercise, echo=True).call(function, list(args), **options)
@@ -48,16 +66,31 @@ def run(root: Path, exercise: str, function: str, *args: Any, **options: Any) ->
 
 
 def check(root: Path, *exercises: str) -> None:
-    """Print the self-check. It runs in its own process, so it cannot take a notebook down."""
+    """Print the self-check of these exercises, or of all of them.
+
+    It runs in its own process, so it cannot take a notebook down.
+
+    Example:
+        check("bleu", "length_norm")
+    """
     _command(root, "check", *exercises)
 
 
 def hint(root: Path, exercise: str, step: int = 1) -> None:
+    """Print one of an exercise's hints. A later `step` gives more away.
+
+    Example:
+        hint("bleu", 2)
+    """
     _command(root, "hint", exercise, str(step))
 
 
 def check_cells(root: Path, exercise: str) -> None:
-    """Like `check`, for an answer that is in the notebook cells that have been run."""
+    """Like `check`, for an answer that is in the notebook cells that have been run.
+
+    Example:
+        check_cells("bleu")
+    """
     if not (found := _save_cells(root, exercise)):
         print(f"No cell that you have run defines the functions of {exercise}. Run your answer.")
         return
@@ -70,13 +103,26 @@ def check_cells(root: Path, exercise: str) -> None:
 
 
 def validate_if_asked(root: Path, exercise: str) -> None:
-    """All that a grade cell does for a student: nothing, unless nbgrader's Validate runs it."""
+    """Call `validate` if nbgrader's Validate button is running the notebook, and else do nothing.
+
+    A grade cell calls this, under the name that selfcheck.py gives it.
+
+    Example:
+        validate("bleu")
+    """
     if os.environ.get("NBGRADER_EXECUTION") == "validate":
         validate(root, exercise, in_cells=is_unpacked_notebook(root))
 
 
 def validate(root: Path, exercise: str, in_cells: bool) -> None:
-    """nbgrader's Validate shows only a grade cell that raises, so a warning raises too."""
+    """Raise `NotPassing` unless the self-check passes with no warning.
+
+    nbgrader's Validate shows only a cell that raises. The grade cells of notebooks from release
+    1.1.0 call this directly.
+
+    Example:
+        api.validate(selfcheck.ROOT, "bleu", in_cells=False)
+    """
     found = _save_cells(root, exercise, in_page_order=True) if in_cells else None
     if in_cells and not found:
         raise NotPassing(f"No cell defines the functions of {exercise}.")
@@ -103,17 +149,36 @@ def _save_cells(root: Path, exercise: str, in_page_order: bool = False) -> Extra
 
 
 def open_lab(root: Path, name: str, /, **settings: Any) -> Any:
-    """Load the answers that a lab needs, or say which exercise to finish first."""
+    """Load the answers that a lab needs, or say which exercise to finish first.
+
+    The result has those functions in `yours`, and the keyword arguments in `settings`.
+
+    Example:
+        lab = open_lab("padding", quick=True)
+        lab.yours.greedy_decode(step, state, max_len=10)
+    """
     return lab.open_lab(root, name, settings)
 
 
 def add_public_checks(root: Path, pluginmanager: Any) -> None:
+    """Make `pytest assignments` run the self-check. It is for assignments/conftest.py.
+
+    Example:
+        def pytest_configure(config):
+            api.add_public_checks(ROOT, config.pluginmanager)
+    """
     from autograder.student.plugin import SelfCheckPlugin
 
     pluginmanager.register(SelfCheckPlugin(root))
 
 
 def add_hidden_checks(pluginmanager: Any) -> None:
+    """Make `pytest solutions` run the hidden checks. It is for solutions/conftest.py.
+
+    Example:
+        def pytest_addoption(pluginmanager):
+            api.add_hidden_checks(pluginmanager)
+    """
     pluginmanager.import_plugin("autograder.grading.plugin")
 
 

@@ -6,7 +6,16 @@ class KitError(Exception):
 
 
 class RuleBroken(Exception):
-    """Raised by a probe that sees an answer break a rule, whatever it returns.
+    """Raise this in a probe that sees an answer break a rule, whatever the answer returns.
 
     The message finishes the sentence "Your function ...".
+
+    >>> def observe(function, args, watch):
+    ...     result = function(*args)
+    ...     if result is args[0]:
+    ...         raise RuleBroken("returned its argument, and not a copy")
+    ...     return result
+    >>> observe(lambda items: items, [[1, 2]], watch="")
+    Traceback (most recent call last):
+    autograder.errors.RuleBroken: returned its argument, and not a copy
     """

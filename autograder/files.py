@@ -29,7 +29,11 @@ def decode(data: bytes, name: str, among: Sequence[str] | None = None) -> tuple[
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """Text with plain newlines."""
+    """The text of a file in any common encoding, with plain newlines. `name` is for errors.
+
+    Example:
+        lines = decode_text(path.read_bytes(), path.name).splitlines()
+    """
     return re.sub(r"\r\n?", "\n", decode(data, name)[0].lstrip("\ufeff"))
 
 

@@ -1,4 +1,15 @@
-"""Hidden checks. An exercise's author imports everything from here."""
+"""Hidden checks. An exercise's author imports everything from here.
+
+A check yields cases, so its return type is `Cases`:
+
+>>> @hidden_check
+... def test_values(draw: Draw) -> Cases:
+...     yield call("log_sum_exp", draw.tensor(2, 3))
+
+The examples in this package take these names and `torch` as imported. Their `draw` makes public
+cases for a reference with a function `double(x)`, and a class `Gate(size)` whose one attribute is
+`layer = nn.Linear(size, size)`.
+"""
 
 from autograder.cases.case import Case, call
 from autograder.cases.values import build, given

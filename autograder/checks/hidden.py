@@ -21,9 +21,17 @@ MAX_ATTEMPTS = 5000
 
 
 class Draw(random.Random):
-    """Seeded randomness for one rule. `public` is true for cases that students see."""
+    """The seeded `random.Random` that each hidden check is given, to make its cases with.
 
-    def __new__(cls, *args: Any) -> "Draw":
+    `public` is true for the cases that students see. `reference` has the reference's functions.
+
+    >>> draw.public, draw.reference.double(4)
+    (True, 8)
+    >>> draw.randint(1, 6) in range(1, 7)
+    True
+    """
+
+    def __new__(cls, *args: Any, **options: Any) -> "Draw":
         return super().__new__(cls)
 
     def __init__(self, seed: str, public: bool, reference: ModuleType) -> None:
@@ -32,32 +40,62 @@ class Draw(random.Random):
         self.reference = reference
 
     def size(self, public: int, hidden: int) -> int:
-        """Exactly `public` where a person must trace the case, else anything up to `hidden`."""
+        """A size that keeps public cases small enough to trace by hand, and varies in hidden ones.
+
+        >>> draw.size(3, 8)  # in a hidden case, anything from 3 to 8
+        3
+        """
         return public if self.public else self.randint(public, hidden)
 
     def number(self, low: float, high: float) -> float:
-        """Short enough to read in a public case."""
+        """A float from `low` to `high`, with two decimals in a public case, and else four.
+
+        >>> alpha = draw.number(0.5, 1)
+        >>> 0.5 <= alpha <= 1 and alpha == round(alpha, 2)
+        True
+        """
         return round(self.uniform(low, high), 2 if self.public else 4)
 
     def tensor(self, *shape: int, scale: float = 1.0) -> "Tensor":
-        """Uniform in [-scale, scale], and the same on every version of torch."""
+        """A float32 tensor, uniform in [-scale, scale] and the same on every version of torch.
+
+        >>> logits = draw.tensor(2, 3, scale=5)
+        >>> logits.shape, bool(logits.abs().max() <= 5)
+        (torch.Size([2, 3]), True)
+        """
         import torch
 
         values = [self.number(-scale, scale) for _ in range(math.prod(shape))]
         return torch.tensor(values).reshape(shape)
 
     def generator(self) -> Given:
-        """A seeded torch.Generator, as an argument."""
+        """An argument that becomes a freshly seeded `torch.Generator` each time the case runs.
+
+        >>> generator = draw.generator()
+        >>> build(generator).initial_seed() == build(generator).initial_seed()
+        True
+        """
         return Given(GENERATOR, (self.randrange(10**6),))
 
     def instance(self, name: str, *args: Any, scale: float = 1.0) -> Instance:
-        """Of the class `name`, with drawn weights. Their attributes' names are then fixed."""
+        """An `Instance` of the class `name`, with a drawn weight for each of the reference's.
+
+        `args` go to the constructor. The answer must keep its parameters in attributes of the same
+        names as the reference does, so give those names on the problem page.
+
+        >>> sorted(draw.instance("Gate", 3).weights)
+        ['layer.bias', 'layer.weight']
+        """
         ours = getattr(self.reference, name)(*build(args))
         named = ours.named_parameters() if hasattr(ours, "named_parameters") else ()
         return Instance(name, args, {key: self.tensor(*p.shape, scale=scale) for key, p in named})
 
     def until(self, make: Callable[[], T], holds: Callable[[T], object]) -> T:
-        """Draw again until the result has the property that the case is meant to test."""
+        """Call `make` until its result has the property that the case is meant to test.
+
+        >>> draw.until(lambda: draw.randint(1, 9), lambda n: draw.reference.double(n) > 16)
+        9
+        """
         for _ in range(MAX_ATTEMPTS):
             if holds(made := make()):
                 return made
@@ -65,9 +103,15 @@ class Draw(random.Random):
 
 
 def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[..., None]:
-    """Turn `test_<rule>`, a generator of cases, into a pytest test.
+    """Turn `test_<rule>`, a generator of cases, into the pytest test of that rule.
 
-    The test passes if the answer did as the reference did on every one of those cases.
+    The test passes if the answer does as the reference does on every one of those cases.
+
+    >>> @hidden_check
+    ... def test_negative(draw: Draw) -> Cases:
+    ...     yield call("double", -draw.size(3, 99))
+    >>> [case.args for case in test_negative.cases(draw)]
+    [[-3]]
     """
 
     def test(assert_rule_holds: Callable[[str], None]) -> None:
@@ -79,9 +123,18 @@ def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[..., None]:
 
 
 def for_cases(cases: Callable[[Draw], Cases]) -> Callable[[Callable[..., None]], Any]:
-    """Run `test_<rule>(result, *arguments)` on the answer's result for each case.
+    """Judge a rule by your own assertions, where many results are right.
 
-    Its own assertions decide, in place of a comparison with the reference.
+    `test_<rule>(result, *arguments)` runs on the answer's result for each case. Students see its
+    source, and it can use only its arguments, `torch`, `numpy`, `math` and `pytest`.
+
+    >>> def lists(draw: Draw) -> Cases:
+    ...     yield call("shuffle", [1, 2, 3])
+    >>> @for_cases(lists)
+    ... def test_same_items(result, items):
+    ...     assert sorted(result) == sorted(items)
+    >>> [case.function for case in test_same_items.cases(draw)]
+    ['shuffle']
     """
 
     def decorate(test: Callable[..., None]) -> Any:

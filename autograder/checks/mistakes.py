@@ -9,12 +9,17 @@ _VARIANT = "A textbook or a library does it your way, but this exercise does not
 
 
 class Mistake:
-    """A wrong answer with a name, the rule it must lose, and words for the student.
+    """A common wrong answer, so that feedback can name it and charge for it once.
 
-    Each form maps pieces of the reference to what replaces them, or is the source of functions
-    that replace the reference's. Give several forms when people make the mistake in ways that
-    behave differently. `cost` is the share of the exercise's points that it costs. A `variant` is
-    how a textbook or a library does it.
+    `loses` is the rule that it must fail, and `explanation` is for the student. Each form maps
+    pieces of the reference to what replaces them, or is the source of functions that replace the
+    reference's. Give several forms when people make the mistake in ways that behave differently.
+    `cost` is the share of the exercise's points that it costs. A `variant` is how a textbook or a
+    library does it.
+
+    >>> squares = Mistake("squares", "values", "You square x.", {"2 * x": "x * x"}, cost=0.3)
+    >>> list(squares.sources("def double(x): return 2 * x"))
+    ['def double(x): return x * x']
     """
 
     def __init__(

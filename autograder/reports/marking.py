@@ -8,12 +8,13 @@ from typing import Any
 
 from markupsafe import Markup
 
+from autograder.answers.ipynb import Cell
 from autograder.classroom.declared import Declared, how_to_declare
 from autograder.classroom.grade import Manual, Written
 from autograder.classroom.identity import Directory
 from autograder.classroom.marks import COLUMNS, FOLDER, Entry, Marked, Marks, answer_code
 from autograder.classroom.submission import Submission, Upload
-from autograder.classroom.written import Cell, HandedIn, LabReader
+from autograder.classroom.written import HandedIn, LabReader
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.files import write_whole
 from autograder.grading.digests import digest

@@ -102,6 +102,11 @@ def reset(root: Path, name: str) -> None:
 
 
 def main(root: Path, argv: Sequence[str] | None = None) -> int:
+    """Run a command of `python assignments`, and return its exit status.
+
+    Example:
+        raise SystemExit(api.main(ROOT, ["check", "bleu"]))
+    """
     print_any_text()
     program = f"python {shown_path(root)}"
     parser = argparse.ArgumentParser(prog=program, description="Tools for working the exercises.")
