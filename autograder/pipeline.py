@@ -166,7 +166,7 @@ class GradingRun:
 
     def _all_warnings(self, grades: Sequence[StudentGrade], earlier: dict[str, Any]) -> list[str]:
         warnings = [
-            f"{stray} belongs to no student, and was not graded." for stray in self.intake.unmatched
+            f"{name} belongs to no student, and was not graded." for name in self.intake.unmatched
         ]
         if untimed := [
             grade.submission.id

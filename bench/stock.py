@@ -31,7 +31,8 @@ answer = LoadedAnswer(Answer("answer.py", ""))
 vars(answer.module).update(globals())
 probe = Probe(stored["signatures"], pathlib.Path("{name}_probe.py"))
 with single_threaded_torch():
-    right = [probe.run(answer, Case.from_data(c)).matches(Observation(**e)) for c, e in stored["cases"]]
+    cases = [(Case.from_data(case), Observation(**want)) for case, want in stored["cases"]]
+    right = [probe.run(answer, case).matches(want) for case, want in cases]
 assert all(right)"""
 
 

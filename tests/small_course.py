@@ -32,7 +32,8 @@ RUBRIC = "## why\nEach token adds $\\log p < 0$.\n## alpha\nIt favours length."
 
 def set_up(root, top="", lab="", exercises=(NAME,)):
     """Writes course.toml again. `top` goes above its tables, and `lab` under [labs]."""
-    text = f'version = 1\ntitle = "Small"\nseed = {COURSE.settings.seed}\n{top}\n[labs]\nthink.needs = ["{NAME}"]\n{lab}\n'
+    text = f'version = 1\ntitle = "Small"\nseed = {COURSE.settings.seed}\n{top}\n'
+    text += f'[labs]\nthink.needs = ["{NAME}"]\n{lab}\n'
     for name in exercises:
         weights = ", ".join(
             f"{k} = {v}" for k, v in COURSE.settings.exercises[name].criteria.items()

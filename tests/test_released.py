@@ -52,8 +52,7 @@ def course(made, tmp_path):
     return shutil.copytree(made / "course", tmp_path / "course")
 
 
-def test_the_old_course_builds_and_its_handout_gets_todays_requirements(course):
-    s2s("build", *ONLY, cwd=course)
+def test_the_old_course_needs_no_rebuilding_and_its_handout_gets_todays_requirements(course):
     assert "s2s upgrade" in s2s("doctor", cwd=course).output
     s2s("handout", *ONLY, cwd=course)
     assert "chardet" in (course / "handout/requirements.txt").read_text()

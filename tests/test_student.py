@@ -52,7 +52,7 @@ def test_references_pass_using_only_the_handouts_own_copy_of_the_kit(handout):
 
 
 def test_each_broken_file_affects_only_its_own_exercise(handout):
-    edit(handout / "assignments" / "course.json", '"call_seconds": 3', '"call_seconds": 1')
+    edit(handout / "assignments" / "course.json", '"call_seconds": 3.0', '"call_seconds": 1')
     answer(handout, "masked_encode", "def masked_encode(:\n")
     answer(handout, "scheduled_sampling", "name = input()\n" + reference("scheduled_sampling"))
     answer(
@@ -80,7 +80,7 @@ def in_formula(*lines):
 
 @pytest.mark.parametrize("flags", [[], ["-s"]])
 def test_a_loop_that_swallows_exceptions_runs_out_of_time(handout, flags):
-    edit(handout / "assignments" / "course.json", '"call_seconds": 3', '"call_seconds": 0.4')
+    edit(handout / "assignments" / "course.json", '"call_seconds": 3.0', '"call_seconds": 0.4')
     loop = ["print('heard')", "while alpha == 3:", "    try: max(range(99))", "    except: pass"]
     answer(handout, "length_norm", in_formula(*loop))
     output = run(*PYTEST, *flags, "assignments/length_norm", cwd=handout, code=1).output

@@ -63,7 +63,12 @@ def require_built(course: Course, exercises: Sequence[Exercise]) -> None:
         if _stored(exercise.public / public.FILENAME).get("built_from")
         != _sources(course, exercise)
     ]
-    stale = [c.path for c in pending_changes(course, touched) if not (c.filled_in or c.quiet)]
+    stale = [
+        change.path
+        for change in pending_changes(course, touched)
+        # A handout gets a manifest of its own, so the course's copy may lag.
+        if not (change.filled_in or change.quiet or change.path.name == manifest.FILENAME)
+    ]
     if stale:
         names = ", ".join(str(path.relative_to(course.root)) for path in stale)
         raise KitError(f"Out of date: {names}. Run: s2s build")

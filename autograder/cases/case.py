@@ -16,6 +16,14 @@ LEAST_TOLERANCE = 1e-6
 
 @dataclass(frozen=True)
 class Case:
+    """One call to an answer, as plain data. Make one with `call`, and use this name in types.
+
+    >>> def doubling(draw: Draw) -> Case:
+    ...     return call("double", draw.size(3, 99))
+    >>> doubling(draw).args
+    [3]
+    """
+
     function: str
     args: list[Plain]
     watch: str = ""
@@ -47,7 +55,15 @@ class Case:
 
 
 def call(function: str, *args: Any, watch: str = "", tolerance: float = 0) -> Case:
-    """A case. `watch` is "arguments", "gradients", or a word that the exercise's probe knows."""
+    """A case: the answer's `function` must do as the reference's does with these arguments.
+
+    `watch` is "arguments", "gradients", or a word that the exercise's probe knows. With a
+    `tolerance`, floats must agree within it, plus that share of their size.
+
+    >>> case = call("double", [1, 2], watch="arguments")
+    >>> case.function, case.args
+    ('double', [[1, 2]])
+    """
     if tolerance and not tolerance >= LEAST_TOLERANCE:
         raise KitError(f"a tolerance must be {LEAST_TOLERANCE} or more: cases keep seven digits")
     plain = rounded([encode(argument) for argument in args])

@@ -54,12 +54,22 @@ class Given:
 
 
 def given(factory: Callable[..., Any], *args: Any) -> Given:
-    """Stand for `factory(*args)` in a case. The factory must be in the given code."""
+    """An argument, such as a model, that is built as `factory(*args)` each time the case runs.
+
+    Students must be able to import the factory, so keep your own in the given code.
+
+    >>> build(given(torch.nn.Dropout, 0.25))
+    Dropout(p=0.25, inplace=False)
+    """
     return Given(f"{factory.__module__}.{factory.__qualname__}", args)
 
 
 def build(value: Any) -> Any:
-    """A fresh copy of a case's argument, with each `given(...)` made real."""
+    """A fresh copy of a case's argument, with each `given(...)` built, to try on the reference.
+
+    >>> build([3, given(torch.nn.Tanh)])
+    [3, Tanh()]
+    """
     return decode(encode(value))
 
 

@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 import zlib
 from collections.abc import Callable, Sequence
@@ -21,6 +20,7 @@ from autograder.cases.case import Case, Observation, Symptom
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.errors import KitError
+from autograder.files import write_whole
 from autograder.grading.digests import key_digest
 from autograder.runner.runner import Batch
 
@@ -93,10 +93,8 @@ class AnswerKey:
         text = json.dumps(make())
         if key_digest(self._course, self._exercise) == self._digest:  # nothing was edited meanwhile
             with suppress(OSError):  # a read-only course works it out each time
-                path.parent.mkdir(exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as private:
-                    private.write(zlib.compress(f"{self._digest}\n{text}".encode(), 1))
-                os.replace(private.name, path)
+                packed = zlib.compress(f"{self._digest}\n{text}".encode(), 1)
+                write_whole(path, packed, owner_only=True)
         return json.loads(text)
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from autograder.classroom.grade import TO_MARK, StudentGrade
 from autograder.course.exercise import Exercise
 from autograder.feedback.explain import explanation
+from autograder.feedback.wording import plural
 from autograder.marking.results import Status
 
 BINS = 10
@@ -47,13 +48,13 @@ class ClassSummary:
     @property
     def flagged(self) -> list[StudentGrade]:
         """Unmarked answers are only counted, or they would bury every other doubt."""
-        doubted = (g for g in self.grades if any(not flag.endswith(TO_MARK) for flag in g.flags))
-        return sorted(doubted, key=lambda grade: grade.complete)
+        flagged = (g for g in self.grades if any(not flag.endswith(TO_MARK) for flag in g.flags))
+        return sorted(flagged, key=lambda grade: grade.complete)
 
     @property
     def to_mark(self) -> str:
         counts = [grade.manual.unmarked for grade in self.grades if grade.manual.unmarked]
-        answers = f"{sum(counts)} written answer{'s' * (sum(counts) > 1)} {TO_MARK}"
+        answers = f"{plural(sum(counts), 'written answer')} {TO_MARK}"
         whose = "One total is" if len(counts) == 1 else f"{len(counts)} totals are"
         return f"{answers} {whose} not final." if counts else ""
 

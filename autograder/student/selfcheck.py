@@ -69,11 +69,11 @@ class SelfCheck:
         """The answer, loaded in this process, for a lab to use."""
         return self._loaded_here().module
 
-    def call(self, function: str, args: list[Any], watch: str = "", **options: Any) -> Any:
+    def call(self, function: str, args: list[Any], **options: Any) -> Any:
         """The bare call, in this process, as a pasted example makes it."""
         from autograder.cases.sampling import counted, outcomes
 
-        case, loaded = Case(function, args, watch=watch, **options), self._unloaded()
+        case, loaded = Case(function, args, **options), self._unloaded()
         loaded.load()
         call = self._probe.prepared(getattr(loaded.module, function.partition(".")[0]), case, args)
         if case.draws:
