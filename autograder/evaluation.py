@@ -8,45 +8,28 @@
 Points come later, from `marking.scoring`, so that new weights run nothing again.
 """
 
-import ast
-import sys
-import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from autograder.answers.answer import Answer
-from autograder.answers.syntax import parse, try_parse, unwritten
-from autograder.cases.case import Symptom, Trial
+from autograder.answers.inlining import Inlined, inlined
+from autograder.answers.syntax import parse
+from autograder.cases.case import Trial
 from autograder.cases.public import PublicChecks
 from autograder.feedback.explain import best_example, explain_failure
 from autograder.feedback.folding import shown_under
-from autograder.marking import prices
-from autograder.marking.analysis import Analysis, analyse
-from autograder.marking.diagnosis import Diagnosis, diagnose
-from autograder.marking.environment import environment_flag, lacking, may_be_newer_syntax
+from autograder.marking.analysis import Analysis
+from autograder.marking.diagnosis import Diagnosis, Findings, diagnose
+from autograder.marking.environment import environment_flag, lacking
 from autograder.marking.evidence import Evidence
-from autograder.marking.repairs import TriedRepair, edit_to_leave_out, is_settled_by_name
-from autograder.marking.results import ExerciseResult, RuleResult, Status, status_of
-from autograder.marking.stub import is_real_work, with_leftover_raises
+from autograder.marking.repairs import best_repair, is_settled_by_name
+from autograder.marking.results import Cause, ExerciseResult, RuleResult, Status, status_of
+from autograder.marking.stub import is_real_work, placeholders, with_leftover_raises
+from autograder.runner.observing import Key, observe, tree_of, without_running
+from autograder.runner.repairing import Repairer
 from autograder.runner.runner import Batch, RepairCutShort, Runner
 
 _CUT_SHORT = "the search for the faulty line ran out of time, so credit may be missing."
-
-
-class Key(Protocol):
-    """An exercise's cases with their right results. In the self-check, `graded` is `public`."""
-
-    graded: Batch
-    public: Batch
-
-    @property
-    def symptoms(self) -> Sequence[Symptom]:
-        """What each known mistake gives on the graded cases."""
-
-    @property
-    def fresh(self) -> Batch:
-        """More cases that may be shown, for a failure that no public case has."""
 
 
 @dataclass(frozen=True)
@@ -59,110 +42,82 @@ class Options:
 
 
 def evaluate(
-    runner: Runner, key: Key, options: Options, answer: Analysis | None = None
+    runner: Runner, key: Key, options: Options, analysis: Analysis | None = None
 ) -> ExerciseResult:
-    """`answer` is from `observe`, if the answer has been run already."""
+    """`analysis` is from `observe`, if the answer has been run already."""
     checks = runner.checks
     if result := without_running(checks, runner.answer):
         return result
-    answer = answer or observe(runner, key)
-    if not answer.failing:
+    analysis = analysis or observe(runner, key)
+    if not analysis.failing:
         passed = [RuleResult(rule, passed=True) for rule in checks.rules]
-        return _with_load_failure(ExerciseResult(Status.PASSED, passed), answer.evidence)
+        return _with_load_failure(ExerciseResult(Status.PASSED, passed), analysis.evidence)
 
-    real_work = is_real_work(_tree(runner), checks.stub)
-    diagnosis = diagnose(checks.rules, answer, [], options.by_cause, real_work)
+    code = inlined(runner.answer)
+    tree = parse(code.source)
+    found = Findings(is_real_work(tree, checks.stub), placeholders(tree, analysis.trials))
     finished = True
-    is_worth_repairing = options.repair_named or not is_settled_by_name(answer)
-    if options.repair and diagnosis.attempted and is_worth_repairing:
-        repairs, finished = _try_repairs(runner, key, answer)
-        diagnosis = diagnose(checks.rules, answer, repairs, options.by_cause, real_work)
+    if options.repair and (options.repair_named or not is_settled_by_name(analysis)):
+        found, finished = _with_repairs(runner.with_source(code.source), key, analysis, found)
+    diagnosis = diagnose(checks.rules, analysis, found, options.by_cause)
 
-    rules = _explain(runner, key, answer, diagnosis, options.examples)
+    rules = _explain(runner, key, analysis, diagnosis, options.examples)
+    is_unstarted = status_of(rules) == Status.NOT_STARTED
     result = ExerciseResult(
-        status_of(rules),
+        Status.PARTIAL if is_unstarted and diagnosis.regained else status_of(rules),
         rules,
         failure_group=diagnosis.failure_group,
-        causes=diagnosis.causes,
+        causes=[_in_its_file(cause, code) for cause in diagnosis.causes],
         regained=diagnosis.regained,
+        shares=diagnosis.shares,
         unexplained_work=diagnosis.unexplained_work,
         flags=[_CUT_SHORT] if options.by_cause and not finished else [],
     )
-    result = _with_what_the_machine_lacks(result, runner.answer, answer.evidence, key)
-    return _with_load_failure(result, answer.evidence)
+    result = _with_what_the_machine_lacks(result, runner.answer, analysis.evidence, key)
+    return _with_load_failure(result, analysis.evidence)
 
 
-def without_running(checks: PublicChecks, answer: Answer) -> ExerciseResult | None:
-    """The result of a file that is not valid Python, or is still the stub."""
+def _with_repairs(
+    runner: Runner, key: Key, analysis: Analysis, found: Findings
+) -> tuple[Findings, bool]:
+    """Small edits, then borrowed ones, then mutants. The flag is false if time ran out first."""
+
+    def diagnosis() -> Diagnosis:
+        return diagnose(runner.checks.rules, analysis, found, by_cause=True)
+
+    repairer, finished = Repairer(runner, key, analysis), True
     try:
-        tree = try_parse(answer.source) or parse(answer.source, f"{checks.exercise}.py")
-    except SyntaxError as error:
-        details = "".join(traceback.format_exception_only(error)).rstrip()[:1500]
-        result = ExerciseResult(Status.BROKEN, [], f"The file is not valid Python.\n{details}")
-        if not may_be_newer_syntax(answer.source, error.lineno):
-            return result
-        version = "{}.{}".format(*sys.version_info)
-        flag = f"line {error.lineno} is not valid in Python {version}, but may be in a later one."
-        return replace(result, flags=[flag])
-    if len(unwritten(tree, checks.signatures)) == len(checks.signatures):
-        return ExerciseResult(Status.NOT_STARTED)
-    return None
-
-
-def observe(runner: Runner, key: Key, evidence: Evidence | None = None) -> Analysis:
-    """Run the graded cases, unless there is `evidence` already, and name the known mistakes."""
-    evidence = evidence or runner.run(key.graded, detailed=key.graded is key.public)
-    if all(trial.passed for trial in evidence.trials):
-        return analyse(evidence, ())  # the symptoms are slow to work out
-    trials = with_leftover_raises(evidence.trials, _tree(runner), runner.checks.stub)
-    return analyse(replace(evidence, trials=trials), key.symptoms)
-
-
-def _tree(runner: Runner) -> ast.Module:
-    return try_parse(runner.answer.source) or parse(runner.answer.source)
-
-
-def _try_repairs(runner: Runner, key: Key, answer: Analysis) -> tuple[list[TriedRepair], bool]:
-    """Search on the public cases, and run what is found on the graded ones.
-
-    If it does not hold there, search again without its weakest edit. The flag is false if time
-    ran out first.
-    """
-
-    def version(source: str) -> Analysis:
-        edited = runner.repaired(source)
-        return answer if without_running(runner.checks, edited.answer) else observe(edited, key)
-
-    tried: list[TriedRepair] = []
-    skip: list[str] = []
-    try:
-        while len(tried) < prices.REPAIR_ATTEMPTS:
-            repair, hung = runner.search(skip)
-            if not repair:
-                break
-            after = version(repair.source)
-            undone = (
-                [version(edit.undone) for edit in repair.edits] if repair.edits[1:] else [answer]
-            )
-            tried.append(TriedRepair(repair, after, tuple(undone)))
-            if not (weakest := edit_to_leave_out(answer, tried[-1])):
-                break
-            skip += [*hung, weakest]
+        if diagnosis().attempted:
+            repairer.try_small_edits()
+            found = replace(found, repairs=repairer.tried)
+        if key.right_answers:
+            unlocated = [cause.name for cause in diagnosis().causes if not cause.lines]
+            repairer.borrow(best_repair(analysis, repairer.tried), unlocated)
     except RepairCutShort:
-        return tried, False
-    return tried, True
+        # Where known mistakes explain everything, only their lines are missing.
+        finished = not analysis.unexplained
+    unexplained = {analysis.trials[index].case.function for index in analysis.unexplained}
+    mutants = {name: key.mutants(name) for name in sorted(unexplained - {*found.placeholders})}
+    found = replace(found, repairs=repairer.tried, borrowed=repairer.borrowed, mutants=mutants)
+    return found, finished
+
+
+def _in_its_file(cause: Cause, code: Inlined) -> Cause:
+    own = [line for line in cause.lines if not code.place_in_helper(line)]
+    elsewhere = "; ".join(filter(None, map(code.place_in_helper, cause.lines)))
+    return replace(cause, lines=own, elsewhere=elsewhere)
 
 
 def _explain(
-    runner: Runner, key: Key, answer: Analysis, diagnosis: Diagnosis, with_examples: bool
+    runner: Runner, key: Key, analysis: Analysis, diagnosis: Diagnosis, with_examples: bool
 ) -> list[RuleResult]:
     """Each rule's result. Of the rules that fail for one cause, only the first gets an example."""
-    checks, trials, causes = runner.checks, answer.trials, diagnosis.causes
+    checks, trials, causes = runner.checks, analysis.trials, diagnosis.causes
     mistakes = {
         rule: [cause.name for cause in causes if cause.name and rule in cause.rules]
         for rule in diagnosis.attempted
     }
-    under = shown_under(diagnosis.attempted, trials, causes, _tree(runner))
+    under = shown_under(diagnosis.attempted, trials, causes, tree_of(runner))
     wanted = {
         rule: names for rule, names in mistakes.items() if with_examples and rule not in under
     }
@@ -195,7 +150,7 @@ def _showable(runner: Runner, key: Key, mistakes: dict[str, list[str]]) -> Seque
         for trial in runner.run(key.fresh, key.fresh.indices_of(rules), detailed=True).trials:
             # Prints and exception text are shown from public cases alone.
             shown.append(replace(trial, got=replace(trial.got, traceback="", printed="")))
-    return with_leftover_raises(shown, _tree(runner), runner.checks.stub)
+    return with_leftover_raises(shown, tree_of(runner), runner.checks.stub)
 
 
 def _smallest_showing(checks: PublicChecks, rule: str, mistakes: list[str]) -> set[int]:

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from bench.marking import ANSWERS, read_set
+from bench.accuracy import ANSWERS, read_set
 from bench.measure import S2S, measure
 
 GOLDEN = ANSWERS / "golden.json"

@@ -11,7 +11,7 @@ from autograder.authoring.demo import unmarked
 from autograder.checks.plan import Planner
 from autograder.course.layout import Course
 from autograder.files import write_whole
-from bench.marking import read_set
+from bench.accuracy import read_set
 from bench.measure import S2S, Cost, against_torch, measure, report
 from bench.stock import floor_seconds, stock_seconds
 
@@ -65,7 +65,7 @@ def run(course: Course, scratch: Path, large: bool) -> None:
     report("CPU time", f"{first.cpu:.1f} s, and a floor of {floor:.1f} s", first.cpu / floor, "2.0")
     report("unchanged class", f"{again.wall:.2f} s", again.wall / first.wall, "none")
     write_class(course, scratch / "scratch", CLASS, FROM_SCRATCH)
-    against_stock("30% wrong, written from scratch", grade(scratch / "scratch"), "6 or more")
+    against_stock("30% wrong, written from scratch", grade(scratch / "scratch"), "8 or more")
     if large:
         write_class(course, scratch / "large", LARGE_CLASS)
         cost = grade(scratch / "large")

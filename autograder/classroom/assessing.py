@@ -10,7 +10,6 @@ from autograder.classroom.policy import Policy
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.feedback.wording import plural
 from autograder.grading.digests import answer_digest
-from autograder.marking import prices
 from autograder.marking.results import Status
 from autograder.marking.scoring import score
 
@@ -72,8 +71,7 @@ def _exercise_grade(
             f"An override holds {name} at {override.points:g}, below its automatic {raw:g}."
         )
     if not override:
-        is_low = (raw or 0) <= prices.FLAGGED_AT_OR_BELOW * exercise.possible
-        if exercise.marking.credit_by_cause and result.unexplained_work and is_low:
+        if exercise.marking.credit_by_cause and result.unexplained_work:
             earns = f"real work earns {raw or 0:g} of {exercise.possible:g}"
             flags.append(f"{name}: {earns}, and no cause explains that.")
         flags += [f"{name}: {flag}" for flag in result.flags]

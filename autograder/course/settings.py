@@ -86,7 +86,7 @@ class Marking(Table):
     credit_by_cause: StrictBool = True
     line_in_self_check: StrictBool = True
     line_in_feedback: StrictBool = True
-    line_for_known_mistakes: StrictBool = False
+    line_for_known_mistakes: StrictBool = True
 
 
 class ExerciseSettings(Table):

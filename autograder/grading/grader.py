@@ -13,12 +13,13 @@ from autograder.answers.answer import Answer
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.errors import KitError
-from autograder.evaluation import Options, evaluate, observe, without_running
+from autograder.evaluation import Options, evaluate
 from autograder.grading.fingerprint import distinctive_fingerprint
 from autograder.grading.key import AnswerKey, make_keys_at_once
 from autograder.marking.analysis import Analysis
 from autograder.marking.results import ExerciseResult, Status
 from autograder.runner.limits import Limits
+from autograder.runner.observing import observe, without_running
 from autograder.runner.runner import Runner
 from autograder.sandbox.confinement.protection import Protection
 from autograder.sandbox.sharing import is_self_contained
@@ -112,7 +113,7 @@ class Grader:
         options = Options(
             by_cause=marking.credit_by_cause,
             repair=marking.credit_by_cause or marking.line_in_feedback,
-            repair_named=marking.line_for_known_mistakes,
+            repair_named=marking.line_for_known_mistakes and marking.line_in_feedback,
         )
         try:
             result = without_running(checks, answer) or evaluate(

@@ -20,7 +20,7 @@ from autograder.cases.case import Case, Observation, Symptom
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.errors import KitError
-from autograder.files import write_whole
+from autograder.files import read_text, write_whole
 from autograder.grading.digests import key_digest
 from autograder.runner.runner import Batch
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from autograder.checks.plan import Plan, Planner
 
 FRESH_ROUNDS = 3
+# Each one lengthens every repair, and the first few do most.
+MAX_RIGHT_ANSWERS = 12
 
 
 class AnswerKey:
@@ -37,6 +39,7 @@ class AnswerKey:
         self._course, self._exercise, self._lock = course, course.exercises[name], lock
         self._digest = key_digest(course, self._exercise)
         self.public = Batch(self._exercise.checks.cases, self._exercise.checks.expected)
+        self._mutants: dict[str, list[Symptom]] = {}
         self.graded = _batch(self._kept("hidden", self._draw_hidden))
 
     @cached_property
@@ -55,6 +58,23 @@ class AnswerKey:
         """Cases that may be shown: small ones, then full-sized. The seed plays no part in them."""
         with self._lock:
             return self._fresh
+
+    @cached_property
+    def right_answers(self) -> list[str]:
+        paths = [self._exercise.reference, *self._exercise.alternatives]
+        return [read_text(path) for path in paths[:MAX_RIGHT_ANSWERS]]
+
+    def mutants(self, function: str) -> list[Symptom]:
+        def observe() -> list[Any]:
+            from autograder.checks.mutant_results import mutant_results
+
+            return [found.as_data() for found in mutant_results(self.planner, self._plan, function)]
+
+        with self._lock:
+            if function not in self._mutants:
+                kept = self._kept(f"mutants-{function}", observe)
+                self._mutants[function] = [Symptom.from_data(data) for data in kept]
+            return self._mutants[function]
 
     @cached_property
     def _symptoms(self) -> list[Symptom]:

@@ -27,6 +27,10 @@ class Analysis:
     def unexplained(self) -> frozenset[int]:
         return self.failing - self.explained
 
+    @property
+    def failing_functions(self) -> set[str]:
+        return {self.trials[index].case.function for index in self.failing}
+
     def rules_of(self, indices: set[int]) -> list[str]:
         """Without those of functions that are not written yet."""
         trials = (self.trials[i] for i in sorted(indices))

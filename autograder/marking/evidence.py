@@ -18,7 +18,7 @@ class Evidence:
 
 
 class EditKind(StrEnum):
-    """What an edit changes. Each kind has a row in `prices.EDIT_PRICES`."""
+    """What an edit changes. Each kind has a row in `prices.EDIT_TIERS`."""
 
     SHAPE = "shape"
     TYPE = "type"
@@ -34,15 +34,31 @@ class EditKind(StrEnum):
     LEFTOVER = "leftover"
 
 
+class Tier(StrEnum):
+    """How much was wrong, least first. Each but the last has a row in `prices.TIER_PRICES`."""
+
+    LEFT_IN = "left_in"
+    DETAIL = "detail"
+    STEP = "step"
+    STEPS = "steps"
+    MUCH = "much"
+    WHOLE = "whole"
+
+
 @dataclass(frozen=True)
 class RepairEdit:
-    """`change` shows it as a diff. `undone` is the repaired answer without this one edit."""
+    """`change` shows it as a diff. `undone` is the repaired answer without this one edit.
+
+    A small edit has a `kind`. One that borrows from a right answer has a `tier`, and no `change`.
+    """
 
     key: str
     kind: str
     lines: list[int]
     change: str
     undone: str
+    function: str = ""
+    tier: str = ""
 
 
 @dataclass(frozen=True)

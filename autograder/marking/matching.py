@@ -21,6 +21,7 @@ class _Fit:
 def match_mistakes(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict[str, set[int]]:
     """Each mistake that the answer shows, with the failed trials that it explains."""
     failed = {index for index, trial in enumerate(trials) if trial.failed}
+    failing_functions = {trials[index].case.function for index in failed}
     explained: dict[str, set[int]] = defaultdict(set)
     misses: dict[str, int] = {}
     by_function: dict[str, set[int]] = defaultdict(set)
@@ -51,8 +52,11 @@ def match_mistakes(trials: Sequence[Trial], symptoms: Sequence[Symptom]) -> dict
         ]
         for fit in _convincing(fits, failed & indices):
             # Away from the function where a mistake first shows, a case or two may be chance.
-            at_source = min(fit.symptom.wrong) in indices or explained[fit.symptom.mistake]
-            if at_source or len(fit.confirmed) >= prices.MATCHES_BEYOND_CHANCE:
+            # And if that function passes, the mistake is not this student's.
+            first = min(fit.symptom.wrong)
+            at_source = first in indices or explained[fit.symptom.mistake]
+            is_possible = trials[first].case.function in failing_functions
+            if at_source or (is_possible and len(fit.confirmed) >= prices.MATCHES_BEYOND_CHANCE):
                 explained[fit.symptom.mistake] |= fit.confirmed
     for symptom, hits in zip(by_value, confirmed, strict=True):
         count = len(symptom.wrong) - len(hits)

@@ -2,12 +2,17 @@
 
 from typing import NamedTuple
 
-from autograder.marking.evidence import EditKind
+from autograder.marking.evidence import EditKind, Tier
 
 
-class EditPrice(NamedTuple):
+class TierPrice(NamedTuple):
     share: float
     words: str  # what the feedback calls it
+
+
+class EditTier(NamedTuple):
+    tier: Tier
+    words: str
 
 
 # Prices are shares of an exercise's points. `costs` in course.toml comes first, then the `cost`
@@ -17,27 +22,47 @@ class EditPrice(NamedTuple):
 SLIP_OF_FORM = 0.2
 # Most authors' own prices are near this.
 KNOWN_MISTAKE_WITHOUT_A_COST = 0.3
-# The answer is all there, and only the placeholder above it was not deleted.
-_LEFT_IN = 0.1
-# The student had the step, and got a detail of it wrong.
-_DETAIL = 0.25
-# The step itself is wrong, missing or not wanted.
-_STEP = 0.3
 
-EDIT_PRICES = {
-    EditKind.LEFTOVER: EditPrice(_LEFT_IN, "the stub's `raise`, left in"),
-    EditKind.SHAPE: EditPrice(_DETAIL, "a slip in a shape"),
-    EditKind.TYPE: EditPrice(_DETAIL, "a slip in a type"),
-    EditKind.CALL: EditPrice(_DETAIL, "a slip in a call"),
-    EditKind.COPY: EditPrice(_DETAIL, "a missing copy"),
-    EditKind.GRADIENT: EditPrice(_DETAIL, "a slip in what carries a gradient"),
-    EditKind.BOUNDARY: EditPrice(_DETAIL, "a slip at a boundary"),
-    EditKind.NAME: EditPrice(_DETAIL, "a wrong variable"),
-    EditKind.ORDER: EditPrice(_DETAIL, "a slip in the order"),
-    EditKind.LOGIC: EditPrice(_STEP, "a slip in the logic"),
-    EditKind.TERM: EditPrice(_STEP, "a missing step"),
-    EditKind.DROP: EditPrice(_STEP, "a step too many"),
+# A function that has to be supplied whole has no price: it loses its own rules.
+TIER_PRICES = {
+    # The answer is all there, and only the placeholder above it was not deleted.
+    Tier.LEFT_IN: TierPrice(0.1, "something left in"),
+    # The student had the step, and got a detail of it wrong.
+    Tier.DETAIL: TierPrice(0.2, "one detail is wrong"),
+    # The step itself is wrong, missing or not wanted.
+    Tier.STEP: TierPrice(0.25, "one step is wrong, missing or without effect"),
+    Tier.STEPS: TierPrice(0.4, "a few steps are wrong or missing"),
+    # The outline is the student's, and little else.
+    Tier.MUCH: TierPrice(0.55, "much of the method is wrong or missing"),
 }
+# A teacher takes less for a second slip than for the first: three of them are not a missing answer.
+FURTHER_CAUSE = 0.7
+
+EDIT_TIERS = {
+    EditKind.LEFTOVER: EditTier(Tier.LEFT_IN, "the stub's `raise`, left in"),
+    EditKind.SHAPE: EditTier(Tier.DETAIL, "a slip in a shape"),
+    EditKind.TYPE: EditTier(Tier.DETAIL, "a slip in a type"),
+    EditKind.CALL: EditTier(Tier.DETAIL, "a slip in a call"),
+    EditKind.COPY: EditTier(Tier.DETAIL, "a missing copy"),
+    EditKind.GRADIENT: EditTier(Tier.DETAIL, "a slip in what carries a gradient"),
+    EditKind.BOUNDARY: EditTier(Tier.DETAIL, "a slip at a boundary"),
+    EditKind.NAME: EditTier(Tier.DETAIL, "a wrong variable"),
+    EditKind.ORDER: EditTier(Tier.DETAIL, "a slip in the order"),
+    EditKind.LOGIC: EditTier(Tier.STEP, "a slip in the logic"),
+    EditKind.TERM: EditTier(Tier.STEP, "a missing step"),
+    EditKind.DROP: EditTier(Tier.STEP, "a step too many"),
+}
+
+# The tier of a borrowed repair, by the operations that it supplies
+
+# A step such as `/ sqrt(d)` or `if not seq: return 0` has two or three.
+LARGEST_SIZE = {Tier.STEP: 3, Tier.STEPS: 7}
+# A second place is a second thing that was wrong, however small.
+OPERATIONS_PER_FURTHER_PLACE = 2
+# With this share of the working function supplied, it is no longer the student's.
+REWRITTEN_SHARE = 0.7
+# More marked lines point at nothing.
+MOST_LINES_MARKED = 4
 
 # Naming a known mistake
 
@@ -67,5 +92,6 @@ REAL_WORK_NODES = 40
 # this many wrong results, and more than this share of them are the same.
 MEMORISED_CASES = 4
 MEMORISED_SHARE = 0.5
-# Real work that earns this or less, with no cause found, may be marked unfairly, and is flagged.
-FLAGGED_AT_OR_BELOW = 0.4
+# A function that gives back an argument or a constant is a placeholder, unless it has more
+# operations than this: a real attempt can do the same through one slip.
+PLACEHOLDER_OPERATIONS = 2

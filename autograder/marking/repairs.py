@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from autograder.cases.case import Trial
 from autograder.marking import prices
 from autograder.marking.analysis import Analysis
 from autograder.marking.evidence import EditKind, Repair, RepairEdit
@@ -16,6 +17,8 @@ class TriedRepair:
     repair: Repair
     after: Analysis
     undone: tuple[Analysis, ...]
+    # Cases that neither the search nor the grade has used, for the functions that it mends.
+    fresh: tuple[Trial, ...] = ()
 
     def each_edit(self) -> list[tuple[RepairEdit, Analysis]]:
         return list(zip(self.repair.edits, self.undone, strict=True))
@@ -31,23 +34,42 @@ def best_repair(answer: Analysis, tried: Sequence[TriedRepair]) -> TriedRepair |
     holding = [
         attempt
         for attempt in tried
-        if attempt.after.failing <= answer.failing and min(_strengths(attempt).values()) > 0
+        if attempt.after.failing <= answer.failing and min(_strengths(answer, attempt).values()) > 0
     ]
     return min(holding, key=lambda attempt: len(attempt.after.unexplained), default=None)
 
 
 def edit_to_leave_out(answer: Analysis, attempt: TriedRepair) -> str | None:
     """The key of its weakest edit, for another search to do without. None if it is good enough."""
-    strengths = _strengths(attempt)
+    strengths = _strengths(answer, attempt)
     if attempt.after.failing <= answer.failing and min(strengths.values()) == 1:
         return None
     return min(reversed(strengths), key=strengths.__getitem__)
 
 
-def _strengths(attempt: TriedRepair) -> dict[str, float]:
-    return {
-        edit.key: _strength(edit, undone, attempt.after) for edit, undone in attempt.each_edit()
-    }
+def failures_left(before: Analysis, attempt: TriedRepair) -> list[Trial]:
+    """Of a borrowed repair, which holds only if it breaks nothing and its functions pass."""
+    after, edited = attempt.after, {edit.function for edit in attempt.repair.edits}
+    left = [
+        trial
+        for index, trial in enumerate(after.trials)
+        if not trial.passed and (index not in before.failing or trial.case.function in edited)
+    ]
+    return left + [trial for trial in attempt.fresh if not trial.passed]
+
+
+def _strengths(answer: Analysis, attempt: TriedRepair) -> dict[str, float]:
+    """An edit proves nothing if it blames a function that passes, or fits only some sizes."""
+    passing = {trial.case.function for trial in answer.trials} - answer.failing_functions
+    # A constructor can pass its own cases, and still set up the wrong thing.
+    blameless = {name for name in passing if not name.endswith(".__init__")}
+    overfitted = {trial.case.function for trial in attempt.fresh if not trial.passed}
+    strengths = {}
+    for edit, undone in attempt.each_edit():
+        mended = undone.failing_functions - attempt.after.failing_functions
+        is_false = edit.function in blameless or mended & overfitted
+        strengths[edit.key] = 0 if is_false else _strength(edit, undone, attempt.after)
+    return strengths
 
 
 def _strength(edit: RepairEdit, undone: Analysis, after: Analysis) -> float:

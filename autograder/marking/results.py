@@ -46,13 +46,19 @@ class RuleResult:
 
 @dataclass(frozen=True)
 class Cause:
-    """A named mistake, or else an edit of some `kind`. `criteria` are those that it spoils."""
+    """A known mistake, which has a `name`, or a repair. `rules` are those that it spoils."""
 
     name: str
     rules: list[str]
     kind: str = ""
     lines: list[int] = field(default_factory=list)
     change: str = ""
+    # The graded function that it is in, or the first that fails through it.
+    function: str = ""
+    # Sets the price, if it is not the usual one for its name or its kind of edit.
+    tier: str = ""
+    # Such as "tools.py, line 3", in place of `lines`.
+    elsewhere: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,8 @@ class ExerciseResult:
     causes: list[Cause] = field(default_factory=list)
     # With credit by cause: the failed rules whose every failure those causes account for.
     regained: list[str] = field(default_factory=list)
+    # By function: its part in each failed rule, which it shares with any others that fail there.
+    shares: dict[str, dict[str, float]] = field(default_factory=dict)
     # Real work, with a failure that nothing accounts for.
     unexplained_work: bool = False
     flags: list[str] = field(default_factory=list)

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from autograder.answers.syntax import leftover_raises, parse, size
+from autograder.answers.syntax import functions_in, leftover_raises, parse, size
 from autograder.cases.case import Observation, Outcome, Trial
+from autograder.cases.compare import first_difference
 from autograder.marking import prices
+from autograder.marking.operations import operations, reshapes
+from autograder.marking.verdict import constant_functions
 
 
 @cache
@@ -38,3 +41,25 @@ def with_leftover_raises(trials: Sequence[Trial], tree: ast.Module, stub: str) -
         else trial
         for trial in trials
     )
+
+
+def placeholders(tree: ast.Module, trials: Sequence[Trial]) -> set[str]:
+    """The functions that make no attempt, such as `return scores` or `return list(items)`."""
+    trivial, found = trivial_functions(trials), set()
+    for name, function in functions_in(tree).items():
+        done = operations(function.body)
+        count = done.total() - done["Raise"] + reshapes(function)
+        if count <= (prices.PLACEHOLDER_OPERATIONS if name in trivial else 0):
+            found.add(name)
+    return found
+
+
+def trivial_functions(trials: Sequence[Trial]) -> set[str]:
+    """Those that always return the same, or always one of their arguments."""
+    echoes: dict[str, bool] = {}
+    for trial in trials:
+        case, got = trial.case, trial.got
+        is_plain = got.outcome == Outcome.RETURNED and case.watch != "gradients"
+        if is_plain and echoes.get(case.function, True):
+            echoes[case.function] = not all(first_difference(got.value, arg) for arg in case.args)
+    return {function for function in echoes if echoes[function]} | constant_functions(trials)

@@ -41,6 +41,7 @@ class PublicCases:
         self.current_edit = ""
         self.tracer = Tracer(probe, answer, lambda: heartbeat(self.current_edit))
         self.rankings = 0
+        self.max_lines = tuning.MAX_LINES_PER_RUN
         self.indices = range(len(checks.cases))
         self.sizes = [len(str(case.args)) for case in checks.cases]
         # Smallest first. A case that shows an edit to be harmful moves to the front.
@@ -71,7 +72,8 @@ class PublicCases:
         hung_functions = set[str]()
         for index in indices:
             case = self.checks.cases[index]
-            run = NOT_RUN if case.function in hung_functions else self.tracer.run(loaded, case)
+            has_hung = case.function in hung_functions
+            run = NOT_RUN if has_hung else self.tracer.run(loaded, case, self.max_lines)
             candidate.runs[index] = run
             if run.seen.fatal:
                 hung_functions.add(case.function)

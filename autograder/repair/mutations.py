@@ -64,6 +64,18 @@ def replacements(node: ast.AST) -> Iterator[ast.AST]:
         yield ast.Pass()
 
 
+def omissions(node: ast.AST) -> Iterator[ast.AST]:
+    """A forgotten call that has more arguments: `softmax(x, -1)` or `x.softmax(-1)` -> `x`.
+
+    Grading uses these too. They are no test of the cases, which seldom miss one.
+    """
+    if isinstance(node, ast.Call) and (node.args or node.keywords):
+        if isinstance(node.func, ast.Attribute):
+            yield node.func.value
+        if node.args and (node.args[1:] or node.keywords):
+            yield node.args[0]
+
+
 def _call_replacements(node: ast.Call) -> Iterator[ast.AST]:
     """`f(a, b)` -> `f(b, a)`; `f(x)` or `x.f()` -> `x`; `f(x, dim=1)` -> `f(x)`."""
     if len(node.args) >= 2 and ast.unparse(node.func) not in ("min", "max"):

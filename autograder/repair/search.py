@@ -15,6 +15,7 @@ from autograder.repair.best_first import FunctionSearch
 from autograder.repair.candidates import Candidate, PublicCases
 from autograder.repair.edits import Edit, Tree, difference
 from autograder.repair.sites import names_in
+from autograder.repair.spelling import WithOperators
 
 
 def find_repair(
@@ -48,6 +49,7 @@ def _prepare(whole_file: ast.Module, checks: PublicChecks) -> ast.Module | None:
     module = ast.Module(definitions(whole_file, checks.signatures), [])
     if sum(1 for _ in ast.walk(module)) > tuning.MAX_SYNTAX_NODES:
         return None
+    WithOperators().visit(module)
     # Edits may use these. One that the answer uses itself is for it to import.
     unused = sorted({"math", "torch"} - {*names_in(module)})
     module.body += [parse(f"import {name}").body[0] for name in unused]

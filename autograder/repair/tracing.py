@@ -156,10 +156,14 @@ class Tracer:
                 scope.update({k: _info_of(v) for k, v in names.items() if k.isidentifier()})
             return value
 
-        if loaded := self.load(_instrumented(module, 0)):
-            vars(loaded.module)["_note_"] = record
-            self.run(loaded, case, tuning.RECORDING_LINES)
+        self.record(module, case, record)
         return found
+
+    def record(self, module: ast.Module, case: Case, note: Callable[[int, int, Any], Any]) -> None:
+        """Pass each expression's number, its statement's number and its value through `note`."""
+        if loaded := self.load(_instrumented(module, 0)):
+            vars(loaded.module)["_note_"] = note
+            self.run(loaded, case, tuning.RECORDING_LINES)
 
 
 def _holds_a_huge_value(frame: FrameType) -> bool:

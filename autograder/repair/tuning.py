@@ -145,3 +145,31 @@ CRASHING_LINE = 1.0
 LINE_IN_TRACEBACK = 0.8
 LINES_FEEDING_THE_CRASH = (0.7, 0.45)
 AWAY_FROM_THE_CRASH_DISCOUNT = 0.25
+
+# Borrowing from a right answer. A proposal's cost is in operations, and only sets its turn.
+
+# Runs for one function. The first proposals get half, and each later link of a chain half again.
+BORROWING_BUDGET = 1600
+# For a function whose failures known mistakes explain: only the line is at stake.
+BORROWING_BUDGET_IF_EXPLAINED = 200
+MAX_BORROWED_IN_A_CHAIN = 3
+# A one-line right answer passes wherever it is put, and teaches nothing about the student's code.
+MAX_REWRITES_PASSED_OVER = 3
+# Changing a statement is likelier than lacking one, and one place is likelier than two.
+COST_OF_A_NEW_STATEMENT = 0.5
+COST_OF_A_FURTHER_PLACE = 1
+# A value of the wrong shape mostly crashes soon, so one that did not is seldom the fault.
+COST_OF_ANOTHER_SHAPE = 1.5
+# Sets of differences grow fast, so only the cheapest are tried, from the nearest right answers.
+MAX_DIFFERENCES_TAKEN = 3
+MAX_DIFFERENCES_COMBINED = 12
+SETS_PER_RIGHT_ANSWER = 40
+RIGHT_ANSWERS_ALIGNED = 4
+# Values that are equal on two cases are seldom so by chance. Tracing is slow.
+CASES_TRACED = 2
+RIGHT_ANSWERS_TRACED = 3
+NUMBERS_SUMMARISED = 64
+# A larger expression is most of a solution.
+MAX_NODES_BORROWED = 150
+# Failing cases that are added to the public ones, for each function and attempt.
+COUNTEREXAMPLES = 2

@@ -130,12 +130,16 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
                 "kind": c.kind,
                 "lines": c.lines,
                 "change": c.change,
+                "function": c.function,
+                "tier": c.tier,
+                "elsewhere": c.elsewhere,
             }
             for c in own.result.causes
         ],
         "criteria": {name: name in passed for name in own.exercise.rule_points},
         "rule_points": own.exercise.rule_points,
         "regained": own.result.regained,
+        "unexplained": own.result.failure_group if own.result.unexplained_work else "",
         "reasons": {c.name: c.reason for c in own.result.rules if not c.passed},
         "file": own.file,
         "answer": own.digest,

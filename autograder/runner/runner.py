@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from autograder.answers.answer import Answer
 from autograder.cases.case import SKIPPED, Case, Observation, Outcome, Trial, stopped
 from autograder.cases.public import PublicChecks
+from autograder.cases.values import Plain
 from autograder.marking.evidence import Evidence, Repair
 from autograder.runner.budget import AnswerBudget
 from autograder.runner.conversation import Conversation
@@ -23,6 +24,7 @@ from autograder.runner.workers import Workers
 
 # How often a search starts again, each time without an edit that hung or killed its worker.
 MAX_RESTARTS = 3
+_SOLUTION = "solution"
 
 
 class RepairCutShort(Exception):
@@ -54,6 +56,7 @@ class Runner:
         self.checks, self.answer = checks, answer
         self._workers, self._limits = workers, limits
         self._budget, self._is_repaired = AnswerBudget(limits.cpu_seconds, deadline), False
+        self._purpose = "cases"
         self._timeouts, self._answered = 0, False
         self._load_failure: Observation | None = None
         self._warnings: set[str] = set()
@@ -67,7 +70,7 @@ class Runner:
         """
         pending = list(range(len(batch.cases)) if indices is None else indices)
         seen = dict.fromkeys(pending, SKIPPED)
-        pool = self._workers.pool_for(self.answer, "cases")
+        pool = self._workers.pool_for(self.answer, self._purpose)
         while pending:
             ended = self._attempt(batch, pending, detailed, pool, seen)
             lost = {batch.cases[index].rule for index in ended}
@@ -82,12 +85,17 @@ class Runner:
         ended = self._attempt(batch, list(seen), False, pool, seen)
         return None if ended or self._load_failure else self._evidence(batch, seen)
 
-    def repaired(self, source: str) -> "Runner":
-        """A runner for an edited version, which draws on this answer's budget."""
-        runner = Runner(
-            self._workers, self._limits, self.checks, replace(self.answer, source=source)
-        )
-        runner._budget, runner._is_repaired = self._budget, True
+    def with_source(self, source: str) -> "Runner":
+        """A runner for another text of this answer, which draws on the same budget."""
+        answer = replace(self.answer, source=source)
+        runner = Runner(self._workers, self._limits, self.checks, answer)
+        runner._budget = self._budget
+        return runner
+
+    def repaired(self, source: str, holds_solution: bool = False) -> "Runner":
+        """A worker that has held part of a solution never runs an example, which is shown."""
+        runner = self.with_source(source)
+        runner._is_repaired, runner._purpose = True, _SOLUTION if holds_solution else "cases"
         return runner
 
     def search(self, skip: Collection[str]) -> tuple[Repair | None, list[str]]:
@@ -95,9 +103,29 @@ class Runner:
 
         Its worker sees only the public cases.
         """
+        found, hung = self._search("search", {"checks": self.checks.as_data()}, skip)
+        return read_repair(found), hung
+
+    def borrow(
+        self, right_answers: Sequence[str], budgets: Mapping[str, int], extra: Sequence[Trial]
+    ) -> str:
+        """The answer, repaired to pass the public cases and the `extra` ones. Never show it."""
+        checks = replace(
+            self.checks,
+            cases=[*self.checks.cases, *(trial.case for trial in extra)],
+            expected=[*self.checks.expected, *(trial.expected for trial in extra)],
+            symptoms=[],
+        )
+        job = {"checks": checks.as_data(), "right_answers": right_answers, "budgets": budgets}
+        found, _ = self._search(_SOLUTION, job, ())
+        return found[0] if isinstance(found, list) and [*map(type, found)] == [str] else ""
+
+    def _search(
+        self, purpose: str, job: Mapping[str, object], skip: Collection[str]
+    ) -> tuple[Plain, list[str]]:
         hung: list[str] = []
         for _ in range(MAX_RESTARTS + 1):
-            found = self._search([*skip, *hung])
+            found = self._search_once(purpose, {**job, "skip": [*skip, *hung]})
             if not isinstance(found, str):
                 return found, hung
             if not found:  # on the answer as it was handed in
@@ -105,17 +133,15 @@ class Runner:
             hung.append(found)
         raise RepairCutShort
 
-    def _search(self, skip: list[str]) -> Repair | str | None:
+    def _search_once(self, purpose: str, job: Mapping[str, object]) -> Plain:
         """A string is the key of the edit on which the worker hung or died."""
         budget, limits = self._budget, self._limits
         if budget.is_used_up(SHARE_FOR_REPAIR):
             raise RepairCutShort
         cpu_left, ends = budget.cpu_left(SHARE_FOR_REPAIR), budget.ends(SHARE_FOR_REPAIR)
-        talk = Conversation(self._workers, limits, self._workers.pool_for(self.answer, "search"))
+        talk = Conversation(self._workers, limits, self._workers.pool_for(self.answer, purpose))
         try:
-            talk.begin(
-                self._job(False) | {"search": {"checks": self.checks.as_data(), "skip": skip}}
-            )
+            talk.begin(self._job(False) | {"search": job})
             key = ""
             while True:
                 factor = SHARE_AFTER_TIMEOUT if key else LOAD_FACTOR
@@ -123,7 +149,7 @@ class Runner:
                 seen = talk.next_reply(cpu, limits.wall_seconds, False, ends)
                 if seen.outcome == Outcome.RETURNED and not isinstance(seen.value, str):
                     talk.finish()
-                    return read_repair(seen.value)
+                    return seen.value
                 if talk.out_of_cpu(cpu_left) or budget.is_used_up(SHARE_FOR_REPAIR):
                     raise RepairCutShort
                 if seen.outcome != Outcome.RETURNED:

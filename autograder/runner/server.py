@@ -21,6 +21,7 @@ from autograder.answers.loading import LoadedAnswer
 from autograder.calls.probe import OutOfTime, Probe
 from autograder.cases.case import Case, Observation, Outcome, stopped
 from autograder.cases.public import PublicChecks
+from autograder.repair.borrowing.search import borrow_repair
 from autograder.repair.search import find_repair
 from autograder.runner.wire import IMPORTING, frame, repair_as_value
 
@@ -82,15 +83,18 @@ class Server:
                 self._send(self._host.observe(call, case.function))
         self._reply(self._host.is_clean())
 
-    def _search(self, checks: dict[str, Any], skip: list[str]) -> None:
+    def _search(self, checks: dict[str, Any], **job: Any) -> None:
         """A reply with an edit's key is a heartbeat, and the last reply has the repair."""
-        public, answer = PublicChecks.from_data(checks), self._answer.answer
+        on = self._probe, PublicChecks.from_data(checks), self._answer.answer
         sleep, time.sleep = time.sleep, lambda seconds: None  # it makes thousands of calls
         try:
-            found = find_repair(self._probe, public, answer, skip, heartbeat=self._reply)
+            if "right_answers" in job:
+                found = [borrow_repair(*on, **job, heartbeat=self._reply)]
+            else:
+                found = repair_as_value(find_repair(*on, **job, heartbeat=self._reply))
         finally:
             time.sleep = sleep
-        self._reply(repair_as_value(found))
+        self._reply(found)
         self._reply(self._host.is_clean())
 
     def _reply(self, value: Any = None) -> None:

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 from autograder.answers.answer import Answer
 from autograder.answers.finding import read_answer
 from autograder.answers.loading import LoadedAnswer
-from autograder.cases.case import Case, Outcome
+from autograder.cases.case import Case, Outcome, Symptom
 from autograder.cases.public import PublicChecks
 from autograder.cases.source import as_source
 from autograder.errors import KitError
-from autograder.evaluation import Options, evaluate, observe, without_running
+from autograder.evaluation import Options, evaluate
 from autograder.marking.analysis import Analysis
 from autograder.marking.results import ExerciseResult, Status
 from autograder.runner.limits import Limits
+from autograder.runner.observing import observe, without_running
 from autograder.runner.runner import Batch, Runner
 from autograder.student.manifest import Manifest
 from autograder.student.parity import GraderFacts
@@ -35,6 +36,10 @@ class PublicKey:
     def __init__(self, checks: PublicChecks) -> None:
         self.graded = self.public = Batch(checks.cases, checks.expected)
         self.symptoms, self.fresh = checks.symptoms, Batch([], [])
+        self.right_answers: list[str] = []
+
+    def mutants(self, function: str) -> list[Symptom]:
+        return []
 
 
 class SelfCheck:
