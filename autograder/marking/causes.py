@@ -60,6 +60,10 @@ def with_borrowed(causes: Sequence[Cause], before: Analysis, repair: TriedRepair
                 found[index] = replace(cause, lines=edit.lines)
         if not own <= before.explained:
             rules = list(dict.fromkeys(undone.trials[i].case.rule for i in sorted(changed)))
+            # A small edit to a line that had to be changed again was no cause of its own.
+            redone = [c for c in found if c.kind and not c.name and {*c.lines} & {*edit.lines}]
+            rules = list(dict.fromkeys([*rules, *(rule for c in redone for rule in c.rules)]))
+            found = [cause for cause in found if cause not in redone]
             found.append(Cause("", rules, lines=edit.lines, function=function, tier=edit.tier))
     return found
 

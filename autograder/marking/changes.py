@@ -32,13 +32,14 @@ class Change:
 
     @property
     def size(self) -> int:
-        return self.supplied + prices.OPERATIONS_PER_FURTHER_PLACE * max(self.places - 1, 0)
+        further = prices.OPERATIONS_PER_FURTHER_PLACE * (self.places - 1)
+        return self.supplied + max(further, len(self.lines) - 1, 0)
 
     @property
     def tier(self) -> Tier:
         if self.supplied >= prices.REWRITTEN_SHARE * (self.supplied + self.kept):
             return Tier.WHOLE if self.supplied else Tier.STEP
-        if self.places <= 1 and self.supplied == self.dropped <= 1:
+        if len(self.lines) <= 1 and self.supplied == self.dropped <= 1:
             return Tier.DETAIL
         fitting = (tier for tier, most in prices.LARGEST_SIZE.items() if self.size <= most)
         return next(fitting, Tier.MUCH)

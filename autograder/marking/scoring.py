@@ -58,7 +58,7 @@ def score(scheme: MarkScheme, result: ExerciseResult) -> Score:
 
 
 def _charges(scheme: MarkScheme, result: ExerciseResult, regained: set[str]) -> list[Charge]:
-    """No cause costs more than the rules that it spoils, and a line is paid for once.
+    """No cause costs more than the rules that it spoils, and no line or edit is paid for twice.
 
     Nor do a function's repairs cost more than leaving that function unwritten.
     """
@@ -66,10 +66,10 @@ def _charges(scheme: MarkScheme, result: ExerciseResult, regained: set[str]) -> 
         function: sum(scheme.worth([rule]) * shares.get(rule, 0) for rule in sorted(regained))
         for function, shares in result.shares.items()
     }
-    charges, paid_places, is_first = list[Charge](), [], True
+    charges, paid, is_first = list[Charge](), set[str](), True
     for cause in sorted(result.causes, key=lambda cause: -price(scheme, cause)):
-        place = cause.lines or cause.elsewhere
-        if place and place in paid_places:
+        marks = {str(part) for part in (cause.lines, cause.elsewhere, cause.change) if part}
+        if marks & paid:
             continue
         is_whole, cost = cause.tier == Tier.WHOLE, price(scheme, cause)
         if not (cause.name or is_first or is_whole):
@@ -80,7 +80,7 @@ def _charges(scheme: MarkScheme, result: ExerciseResult, regained: set[str]) -> 
             left[cause.function] -= cost
         if cost := round(cost, 2 if cost >= 0.01 else 4):
             charges.append(Charge(describe(cause), cost, cause.lines))
-            paid_places.append(place)
+            paid |= marks
             is_first &= is_whole
     return charges
 

@@ -1,10 +1,12 @@
 """The search for a few edits that make an answer pass its public cases. It runs only in a worker.
 
+It never sees a solution, so it runs in the handout too. `borrowing` takes over where it fails.
+
 A repair is evidence, and decides nothing: `marking` checks it on the graded cases and prices it.
 
 The passes, in order
 --------------------
-1. Prepare (`search`). Keep the definitions that the exercise needs.
+1. Prepare (`search`). Keep the definitions that the exercise needs, in one `spelling`.
 2. Baseline (`search`). Run every public case.
 3. For each function that fails, in the stub's order, search best first (`best_first`):
    a. Expand. Pick one failing case as the target, record the values that it computes, and rank
@@ -40,9 +42,10 @@ a student wrote `x // 1`:
 
 2. Put it in that catalogue's ordered list, here `_GENERATORS[ast.BinOp]`. Put it last: of two
    edits with the same weight, the earlier is tried first.
-3. Choose its `EditKind`, which sets its price. A new kind needs a member in `marking/evidence.py`,
-   a row in `EDIT_PRICES` in `marking/prices.py`, a row in `tuning.ODDS_BY_KIND`, and an example
-   in `tests/quick/test_repair.py`. Decide whether it is one of `tuning.LOW_RISK_EDITS`.
+3. Choose its `EditKind`, whose tier sets its price. A new kind needs a member in
+   `marking/evidence.py`, a row in `EDIT_TIERS` in `marking/prices.py`, a row in
+   `tuning.ODDS_BY_KIND`, and an example in `tests/quick/test_repair.py`.
+   Decide whether it is one of `tuning.LOW_RISK_EDITS`.
 
 A new edit takes budget from the others, so marks can move: check with `python -m bench.golden`.
 

@@ -69,6 +69,19 @@ class ClassSummary:
         attempts = [result for result in results if result.status not in _NOT_ATTEMPTED]
         return len(attempts), Counter(c.name for r in attempts for c in r.rules if c.passed)
 
+    def unexplained(self) -> list[Group]:
+        """The losses that no cause explains, grouped by their wrong results. Largest first."""
+        groups: dict[tuple[str, str], Group] = {}
+        for grade in self.grades:
+            for name, own in grade.exercises.items():
+                if own.result.unexplained_work and not own.override:
+                    lost = ", ".join(rule.name for rule in own.result.rules if not rule.passed)
+                    group = Group(name, "Unexplained", f"They fail {lost}, in the same way.", [])
+                    groups.setdefault((name, own.result.failure_group), group).students.append(
+                        grade
+                    )
+        return sorted(groups.values(), key=lambda group: -len(group.students))
+
     def groups(self) -> list[Group]:
         """Commonest first. An unlisted failure counts only if it is shared."""
         groups: dict[tuple[str, str], Group] = {}

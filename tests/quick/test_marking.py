@@ -1,5 +1,7 @@
 """The verdict, the diagnosis and the score, on evidence that is written out here."""
 
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,8 +9,8 @@ from autograder.cases.case import SKIPPED, Case, Observation, Outcome, Symptom, 
 from autograder.feedback.arithmetic import arithmetic_of, arithmetic_text
 from autograder.marking import prices
 from autograder.marking.analysis import analyse
-from autograder.marking.diagnosis import diagnose
-from autograder.marking.evidence import EditKind, Evidence, Repair, RepairEdit
+from autograder.marking.diagnosis import Findings, diagnose
+from autograder.marking.evidence import EditKind, Evidence, Repair, RepairEdit, Tier
 from autograder.marking.repairs import TriedRepair, edit_to_leave_out, is_settled_by_name
 from autograder.marking.results import Cause, ExerciseResult, RuleResult, status_of
 from autograder.marking.scoring import MarkScheme, score
@@ -49,10 +51,11 @@ def repair(after, *undone, kind=EditKind.NAME):
     return TriedRepair(Repair("", edits), after, undone)
 
 
-def result_of(answer, *repairs, by_cause=True):
-    found = diagnose(POINTS, answer, repairs, by_cause, real_work=True)
+def result_of(answer, *repairs, by_cause=True, **findings):
+    found = diagnose(POINTS, answer, Findings(True, repairs=repairs, **findings), by_cause)
     rules = [RuleResult(rule, rule not in found.failed) for rule in POINTS]
-    return ExerciseResult(status_of(rules), rules, causes=found.causes, regained=found.regained)
+    causes = {key: getattr(found, key) for key in ("causes", "regained", "shares")}
+    return ExerciseResult(status_of(rules), rules, **causes)
 
 
 def points(answer, *repairs, scheme=SCHEME, **options):
@@ -104,9 +107,9 @@ def test_a_repair_that_holds_gives_the_line_and_the_price_of_its_kind():
     answer = analysis([CRASH] * 7)
     tried = repair(analysis(RIGHT), answer)
     assert result_of(answer, tried).lines == [1] and edit_to_leave_out(answer, tried) is None
-    assert points(answer, tried) == 7.5
-    assert points(answer, repair(analysis(RIGHT), answer, kind=EditKind.LOGIC)) == 7
-    assert points(answer, repair(analysis(RIGHT), answer, kind="made up")) == 7
+    assert points(answer, tried) == 8
+    assert points(answer, repair(analysis(RIGHT), answer, kind=EditKind.LOGIC)) == 7.5
+    assert points(answer, repair(analysis(RIGHT), answer, kind="made up")) == 7.5
 
 
 def test_a_repair_that_breaks_a_case_or_fixes_too_little_counts_for_nothing():
@@ -127,7 +130,7 @@ def test_a_crash_may_hide_a_known_mistake_and_then_both_are_paid_for():
     result = result_of(answer, repair(analysis(WRONG, off_by_one=WRONG), answer))
     assert [(cause.name, cause.lines) for cause in result.causes] == [("off_by_one", []), ("", [1])]
     assert [line.split()[0] for line in arithmetic_text(arithmetic_of(SCHEME, result))[3:]] == [
-        "+8", "-3", "-2.5", "4.5",
+        "+8", "-3", "-1.4", "5.6",
     ]  # fmt: skip
 
 
@@ -138,7 +141,41 @@ def test_a_voided_rule_goes_only_to_those_who_tried():
 
 
 def test_every_kind_of_edit_has_a_price():
-    assert prices.EDIT_PRICES.keys() == {*EditKind}
+    assert prices.EDIT_TIERS.keys() == {*EditKind}
+    shares = [prices.TIER_PRICES[tier].share for tier in Tier if tier != Tier.WHOLE]
+    assert shares == sorted(set(shares))
+
+
+def borrowed(answer, tier):
+    edit = RepairEdit("f", "", [2], "", "", "f", tier)
+    return TriedRepair(Repair("", [edit]), analysis(RIGHT), (answer,))
+
+
+def test_the_more_a_repair_supplies_the_less_comes_back():
+    answer = analysis(WRONG)
+    marks = [points(answer, borrowed=borrowed(answer, tier)) for tier in list(Tier)[1:]]
+    assert marks == [8, 7.5, 6, 4.5, 2]
+
+
+def test_behaving_as_a_mutant_sets_the_price_whatever_the_repair_took():
+    answer = analysis(WRONG)
+    alike = Symptom(Tier.DETAIL, dict(enumerate(map(seen, WRONG))))
+    unlike = Symptom(Tier.DETAIL, dict(enumerate(map(seen, WRONG[:-1]))))
+    rewritten = borrowed(answer, Tier.WHOLE)
+    assert points(answer, borrowed=rewritten, mutants={"f": [unlike, alike]}) == 8
+    assert points(answer, borrowed=rewritten, mutants={"f": [unlike]}) == 2
+
+
+def test_a_placeholder_gains_nothing_by_an_edit_or_a_name():
+    answer = analysis(WRONG, off_by_one=WRONG)
+    assert points(answer, placeholders={"f"}) == 2
+    assert points(answer, repair(analysis(RIGHT), answer), placeholders={"f"}) == 2
+
+
+def test_a_repair_that_fails_a_fresh_case_is_none():
+    answer = analysis(WRONG)
+    tried = replace(repair(analysis(RIGHT), answer), fresh=trials([*RIGHT[:6], 0]))
+    assert not result_of(answer, tried).causes and edit_to_leave_out(answer, tried) == "edit 1"
 
 
 SOME_RULES = st.lists(st.sampled_from(sorted(POINTS)), unique=True)
