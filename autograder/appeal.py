@@ -17,16 +17,23 @@ from autograder.classroom.submission import Submission
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.errors import KitError
 from autograder.feedback.arithmetic import arithmetic, arithmetic_text, shown
+from autograder.feedback.causes import place_of
 from autograder.feedback.explain import explanation
+from autograder.feedback.inputs import in_brief
+from autograder.feedback.standing import standing
+from autograder.feedback.text import WIDTH, paragraph
 from autograder.files import write_whole
 from autograder.grading.digests import answer_digest
 from autograder.grading.grader import Grader
-from autograder.marking.scoring import Charge, Score
+from autograder.marking.results import Cause
+from autograder.marking.scoring import Charge, Score, describe
 from autograder.reports.copies import Copies, exported_answer
 from autograder.reports.folder import earlier_students
 from autograder.reports.history import history_of
 from autograder.reports.pages import filenames
 from autograder.sandbox.confinement.protection import required
+
+RECENT_CHANGES = 3
 
 
 class Appeal:
@@ -65,16 +72,46 @@ class Appeal:
                 )
             self._answers[name] = answer
 
+    def summary(self) -> Iterator[str]:
+        """One screen, from the stored results: a row for each exercise, or one in some detail."""
+        yield from self._heading()
+        if len(self._names) == 1:
+            yield from self._exercise(self._names[0])
+        yield from self._total()
+        if self._history:
+            yield from ["\n== The latest changes", *self._history[-RECENT_CHANGES:]]
+        narrow = "Name an exercise for its causes and arithmetic. " if self._names[1:] else ""
+        yield f"\n{narrow}--full adds the code, the failing hidden cases and every earlier change."
+
     def story(self, unconfined: bool) -> Iterator[str]:
+        """Everything, which takes another run of each wrong answer."""
+        yield from self._heading()
+        failing = self._failing(unconfined)
+        for name in self._names:
+            yield from self._exercise(name)
+            if name in self._answers:
+                yield from self._evidence(name, failing.get(name))
+        yield from self._total()
+        yield from ["\n== Earlier changes", *self._history] if self._history else ()
+
+    def _heading(self) -> Iterator[str]:
         record = self._record
         yield f"{self._student} {record['name']}".strip()
         yield from (*record["notes"], *(f"Needs a person: {flag}" for flag in record["flags"]))
-        failing = self._failing(unconfined)
-        for name in self._names:
-            yield from self._exercise(name, record["exercises"][name], failing.get(name))
+
+    def _standing(self, name: str) -> str:
+        own, by_hand = self._record["exercises"][name], name in self._record["overrides"]
+        return standing(own["status"], own["points"], own["possible"], by_hand)
+
+    def _total(self) -> Iterator[str]:
+        record = self._record
         yield "\n== The total"
         for name, own in record["exercises"].items():
-            yield _row(name, own["points"], own["possible"])
+            causes = ", ".join(dict.fromkeys(describe(cause) for cause in _causes(own)))
+            words = ": ".join(filter(None, [self._standing(name), causes]))
+            row = _row(name, own["points"], own["possible"])
+            room = max(WIDTH - len(row) - 2, 30)
+            yield f"{row}  {textwrap.shorten(words, room, placeholder=' ...')}"
         for name, own in record.get("questions", {}).items():
             yield f"{_row(name, own['points'], own['possible'])}  {own['comment']}"
         late = ", ".join(
@@ -87,7 +124,6 @@ class Appeal:
             points = shown(override["points"])
             yield f"  An override{by} sets {name} to {points}: {override['reason']}"
         yield _row("total", record["total"], record["possible"])
-        yield from ["\n== Earlier changes", *self._history] if self._history else ()
 
     def _failing(self, unconfined: bool) -> dict[str, list[Trial]]:
         wrong = [
@@ -106,15 +142,31 @@ class Appeal:
                 found[name] = [trial for trial in evidence.trials if trial.failed]
         return found
 
-    def _exercise(
-        self, name: str, own: dict[str, Any], failing: list[Trial] | None
-    ) -> Iterator[str]:
-        yield f"\n== {name}: {own['status'].replace('_', ' ')}"
+    def _exercise(self, name: str) -> Iterator[str]:
+        own = self._record["exercises"][name]
+        yield f"\n== {name}: {self._standing(name)}"
         yield from filter(None, [own["problem"], *own["notes"]])
         if name not in self._answers:
             return
         yield f"The file that counted: {own['file']}"
-        checks = self._course.select([name])[0].checks
+        checks, code = self._course.select([name])[0].checks, self._answers[name].source.split("\n")
+        for cause in _causes(own):
+            where = f", {place_of(cause.lines, {}).lower()}" if cause.lines else ""
+            yield paragraph(
+                f"Cause{where}", f"{describe(cause)}. {explanation(checks, cause.name)}"
+            )
+            quoted = [code[line - 1].strip() for line in cause.lines if line <= len(code)]
+            yield from (f"    {line}" for line in cause.change.splitlines() or quoted)
+        if sums := own["arithmetic"]:
+            score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
+            rule_points = own.get("rule_points") or self._course.exercises[name].rule_points
+            passed = [rule for rule, has_passed in own["criteria"].items() if has_passed]
+            rows = arithmetic(rule_points, passed, own.get("regained", ()), score, own["points"])
+            yield from ["", *arithmetic_text(rows)]
+
+    def _evidence(self, name: str, failing: list[Trial] | None) -> Iterator[str]:
+        own, checks = self._record["exercises"][name], self._course.select([name])[0].checks
+        yield ""
         for number, line in enumerate(self._answers[name].source.rstrip().split("\n"), 1):
             yield f"{'>' if number in own['lines'] else ' '}{number:>4}  {line}"
         for trial in failing or ():
@@ -122,18 +174,6 @@ class Appeal:
         lost = {rule for rule, passed in own["criteria"].items() if not passed}
         if failing is not None and not lost <= {trial.case.rule for trial in failing}:
             yield "\nA lost rule has no failing case now. The checks may have changed: grade again."
-        for cause in own["causes"]:
-            where = "".join(f", line {line}" for line in cause["lines"])
-            what = cause["name"] or "an edit repairs it"
-            yield f"\nCause{where}: {what}. {explanation(checks, cause['name'])}"
-            yield from [textwrap.indent(cause["change"], "    ")] if cause["change"] else ()
-        if sums := own["arithmetic"]:
-            score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
-            rule_points = own.get("rule_points") or self._course.exercises[name].rule_points
-            rows = arithmetic(
-                rule_points, own["criteria"].keys() - lost, own.get("regained", ()), score
-            )
-            yield from ["", *arithmetic_text(rows)]
 
     def require_empty(self, folder: Path) -> None:
         if folder.is_file() or any(folder.glob("*")):
@@ -172,6 +212,12 @@ class Appeal:
             write_whole(folder / name, data)
 
 
+def _causes(own: dict[str, Any]) -> list[Cause]:
+    return [
+        Cause(c["name"], c["criteria"], c["kind"], c["lines"], c["change"]) for c in own["causes"]
+    ]
+
+
 def _row(label: str, points: float | None, possible: float) -> str:
     return f"  {label:<24}{shown(points) or '?':>7} of {shown(possible)}"
 
@@ -181,7 +227,9 @@ def _case(trial: Trial, names: list[str]) -> Iterator[str]:
     watching = f", watching {case.watch}" if case.watch else ""
     call = f"{case.function}({', '.join(names[: len(case.args)])})"
     yield f"\nFailing hidden case of {case.rule}: {call}{watching}"
-    lines = [f"{name} = {as_source(value)}" for name, value in zip(names, case.args, strict=False)]
+    lines = [
+        f"{name} = {in_brief(value, case)}" for name, value in zip(names, case.args, strict=False)
+    ]
     lines += [case.driver, case.assertion]
     lines += [f"expected: {_outcome(trial.expected)}", f"got:      {_outcome(got)}", got.traceback]
     if got.outcome == trial.expected.outcome == Outcome.RETURNED:

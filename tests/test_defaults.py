@@ -168,7 +168,7 @@ def test_two_answers_in_no_known_order_wait_for_a_person_and_cells_are_named(roo
     assert [own["status"] for own in run(root, files).values()] == ["pending", "graded"]
     line = TYPO[: TYPO.index("logq")].count("\n") + 1
     page = (root / "out/feedback/b.html").read_text()
-    assert f"<h3>Cell 2, line {line}:" in page and f"File &#34;{FILE}" not in page
+    assert f"Cell 2, line {line} of your code:" in page and f"File &#34;{FILE}" not in page
 
 
 def test_the_marker_sees_every_answer_whole_wherever_it_is(root, page):

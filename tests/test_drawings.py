@@ -72,3 +72,11 @@ def test_feedback_draws_the_right_result_beside_the_students(feedback, page, nam
     ]
     assert ["#cdeed9" in own for own in colours] == [True, False]
     assert ["#ffd0cb" in own for own in colours] == [False, True]
+
+
+def test_on_a_phone_a_picture_is_stacked_and_has_its_caption(feedback, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((feedback / "with-beam_search.html").as_uri())
+    above, below = (g.bounding_box() for g in page.locator("svg:visible").first.locator("g").all())
+    assert above["y"] + above["height"] <= below["y"] and below["x"] + below["width"] <= 360
+    assert "token" in page.locator("figcaption").first.inner_text()

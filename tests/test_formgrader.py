@@ -145,7 +145,7 @@ def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
         nb.nbgrader("generate_feedback", assignment)
     feedback = {s: (nb.root / f"feedback/{s}/core/core.html").read_text() for s in ("ann", "bo")}
     assert "Shared code" in feedback["bo"] and "Late submission" not in feedback["bo"]
-    assert "Set to 5, from 10: Appeal" in feedback["ann"]
+    assert "Why it was marked by hand: Appeal" in feedback["ann"]
 
     page.goto((out / "report.html").as_uri())
     assert "written" in page.inner_text("#students thead")

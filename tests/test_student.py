@@ -109,6 +109,15 @@ def test_a_failure_is_diagnosed_and_its_snippet_reproduces_it(handout):
     )
 
 
+def test_a_class_example_loads_its_weights_from_the_handout(handout):
+    slip = reference("encoder_decoder").replace("log_softmax(dim=2)", "softmax(dim=2)")
+    answer(handout, "encoder_decoder", slip)
+    output = student(handout, "check", "encoder_decoder", code=1).output
+    snippet = re.search(r"(?s)import sys;.*?print\(run\(.*?\)\)\n", output)[0]
+    assert "Blueprint" not in snippet and len(snippet) < 1000
+    assert "tensor(" in run(sys.executable, "-c", snippet, cwd=handout).stdout
+
+
 def test_an_unknown_mistake_gets_no_guess(handout):
     answer(
         handout,

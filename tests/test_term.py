@@ -170,7 +170,15 @@ def test_a_term(course, tmp_path, page):
     assert "Good &lt;b&gt;start" in (out / "feedback/1001.html").read_text()
 
     story = s2s(
-        "explain", "1001", "--out", out, "--save", tmp_path / "appeal", *PORTABLE, cwd=tmp_path
+        "explain",
+        "1001",
+        "--full",
+        "--out",
+        out,
+        "--save",
+        tmp_path / "appeal",
+        *PORTABLE,
+        cwd=tmp_path,
     ).output
     for words in (
         "Failing hidden case",
@@ -180,6 +188,9 @@ def test_a_term(course, tmp_path, page):
         "from no mark to 11.5",
     ):
         assert words in story
+    summary = s2s("explain", "1001", "--out", out, cwd=tmp_path).output
+    assert "returns_the_index" in summary and "11.5 of 15" in summary
+    assert "Failing hidden case" not in summary and summary.count("\n") <= 40
     pytest_run = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
     assert "returns_the_index" in run(*pytest_run, cwd=tmp_path / "appeal", code=1).output
 

@@ -10,8 +10,10 @@ def batched_beam(
 ) -> list[list[Hypothesis]]:
     """For each source, what `beam_search` returns, with one call of `step` in each round.
 
-    state: a tuple of tensors, each with one row for each source
-    score: as in `beam_search`; it also works on tensors, element by element
+    state:   a tuple of tensors, each with one row for each source
+    score:   as in `beam_search`; it also works on tensors, element by element
+    returns: B beams, each up to k hypotheses (tokens, raw summed log-probability), best first
+    ids:     EOS = 2
     """
     # YOUR CODE HERE
     raise NotImplementedError()

@@ -10,7 +10,10 @@ def normalized_score(logp: float, length: int, alpha: float) -> float:
 
 
 def rerank(hypotheses: list[Hypothesis], alpha: float) -> list[Hypothesis]:
-    """A new list of the same (tokens, raw logp) pairs, best first by normalized score."""
+    """A new list of the same (tokens, raw logp) pairs, best first by normalized score.
+
+    returns: hypotheses (tokens, raw log-probability), best first
+    """
     # YOUR CODE HERE
     raise NotImplementedError()
 

@@ -27,6 +27,10 @@ def sample_decode(
     k: int | None = None,
     p: float = 1.0,
 ) -> list[list[int]]:
-    """One drawn token list for each row: without BOS, and with EOS where it was reached."""
+    """One drawn token list for each row: without BOS, and with EOS where it was reached.
+
+    returns: B outputs, each a list of tokens
+    ids:     EOS = 2
+    """
     # YOUR CODE HERE
     raise NotImplementedError()

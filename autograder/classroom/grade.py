@@ -68,12 +68,8 @@ class ExerciseGrade:
 
     @property
     def arithmetic(self) -> list[Row]:
-        return arithmetic_of(self.exercise.scheme, self.result)
-
-    def place_of(self, lines: list[int]) -> str:
-        if self.cells and self.cells.keys() >= {*lines}:
-            return "; ".join("Cell {}, line {}".format(*self.cells[line]) for line in lines)
-        return f"{'Lines' if lines[1:] else 'Line'} {', '.join(map(str, lines))}"
+        by_hand = self.override.points if self.override else None
+        return arithmetic_of(self.exercise.scheme, self.result, by_hand)
 
     def in_own_terms(self, text: str) -> str:
         """A student who worked in a notebook has cells, and no such file as a traceback names."""

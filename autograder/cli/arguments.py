@@ -59,6 +59,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("student", "STUDENT", "their id")
     add("exercise", "EXERCISE", "which exercise (default: all)", nargs="?")
     add("--out", "DIR", "the folder that `s2s grade` wrote", default="grades")
+    add("--full", "", "also run the answer, and print its code and every failing hidden case")
     add("--save", "DIR", "write a folder in which pytest runs the hidden cases on their answer")
     add("--unconfined", "", _UNCONFINED)
     add = command("grading", "demo --only core", "Generate a small example class, and grade it.")

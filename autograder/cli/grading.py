@@ -93,7 +93,7 @@ def explain(options: Namespace) -> None:
     appeal = Appeal(options.out, options.student, options.exercise, options.course)
     if options.save:
         appeal.require_empty(options.save)
-    for text in appeal.story(options.unconfined):
+    for text in appeal.story(options.unconfined) if options.full else appeal.summary():
         print(printable(text))
     if options.save:
         appeal.save(options.save)

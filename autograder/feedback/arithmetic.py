@@ -8,7 +8,7 @@ from autograder.marking.scoring import MarkScheme, Score, score
 
 
 class Row(NamedTuple):
-    kind: Literal["passed", "failed", "given", "charge", "mark"]
+    kind: Literal["passed", "failed", "spoiled", "given", "charge", "mark"]
     label: str
     amount: str
 
@@ -23,33 +23,38 @@ def arithmetic(
     passed: Collection[str],
     regained: Collection[str],
     score: Score,
+    by_hand: float | None = None,
 ) -> list[Row]:
+    """`by_hand` is the mark that a person set in place of the score."""
+    given_back = [rule for rule in regained if rule not in score.void] if score.regained else []
     rows = [
         Row("passed", rule, f"{shown(points)} / {shown(points)}")
         if rule in passed
-        else Row("failed", rule, f"0 / {shown(points)}")
+        else Row("spoiled" if rule in given_back else "failed", rule, f"0 / {shown(points)}")
         for rule, points in rule_points.items()
     ]
     for rule in score.void:
         rows.append(
             Row("given", f"{rule} is voided for the class", f"+{shown(rule_points.get(rule, 0))}")
         )
-    if score.charges:
-        names = ", ".join(rule for rule in regained if rule not in score.void)
-        label = f"Given back: {names}" if names else "Given back"
-        why = "These fail only through what is below, and each cause is paid for once"
-        rows.append(Row("given", f"{label}. {why}", f"+{shown(score.regained)}"))
-        rows += [Row("charge", charge.what, f"-{shown(charge.cost)}") for charge in score.charges]
-    if score.charges or score.void:
-        rows.append(
-            Row("mark", "Mark", f"{shown(score.points)} / {shown(sum(rule_points.values()))}")
-        )
+    if score.regained:
+        label = f"Given back: {', '.join(given_back)}" if given_back else "Given back"
+        why = "you pay once for each cause" if score.charges else "the fault is in another function"
+        rows.append(Row("given", f"{label} ({why})", f"+{shown(score.regained)}"))
+    rows += [Row("charge", charge.what, f"-{shown(charge.cost)}") for charge in score.charges]
+    mark = score.points if by_hand is None else by_hand
+    if change := round(mark - score.points, 2):
+        rows.append(Row("given", "Changed by hand", f"{change:+g}"))
+    if len(rows) > len(rule_points):
+        rows.append(Row("mark", "Mark", f"{shown(mark)} / {shown(sum(rule_points.values()))}"))
     return rows
 
 
-def arithmetic_of(scheme: MarkScheme, result: ExerciseResult) -> list[Row]:
+def arithmetic_of(
+    scheme: MarkScheme, result: ExerciseResult, by_hand: float | None = None
+) -> list[Row]:
     passed = [rule.name for rule in result.rules if rule.passed]
-    return arithmetic(scheme.rule_points, passed, result.regained, score(scheme, result))
+    return arithmetic(scheme.rule_points, passed, result.regained, score(scheme, result), by_hand)
 
 
 def arithmetic_text(rows: list[Row]) -> list[str]:

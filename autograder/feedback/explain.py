@@ -5,15 +5,17 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from autograder.cases.case import Case, Outcome, Trial, only_gradient_is_wrong
+from autograder.cases.case import Case, Observation, Outcome, Trial, only_gradient_is_wrong
 from autograder.cases.compare import first_difference
 from autograder.cases.public import PublicChecks
 from autograder.cases.source import as_source, imports_for
 from autograder.cases.values import Plain, kind_of
-from autograder.feedback.differences import Difference, difference, part_names
+from autograder.feedback.differences import Difference, difference
 from autograder.feedback.drawing import drawing
+from autograder.feedback.inputs import in_brief, stored_as
+from autograder.feedback.naming import Place, result_of
 from autograder.marking.forms import SLIPS
-from autograder.marking.results import Example, RuleResult
+from autograder.marking.results import Example, ExerciseResult, RuleResult
 
 NO_MATCH = "This does not match any mistake that we know, so start from the example."
 _LEAKING = (
@@ -26,6 +28,14 @@ MAX_SHOWN_LINES = 6
 
 def explanation(checks: PublicChecks, name: str) -> str:
     return checks.explanations.get(name) or SLIPS.get(name, "")
+
+
+def is_a_mystery(result: ExerciseResult, failed: RuleResult) -> bool:
+    """Whether to say NO_MATCH: the result is wrong, and nothing at all is known about why."""
+    if result.causes or result.mistakes or not failed.example:
+        return False
+    only_wrong = failed.reason.endswith(f"{Observation(Outcome.RETURNED).describe()}.")
+    return only_wrong and not failed.example.traceback and _LEAKING not in failed.example.problem
 
 
 def best_example(trials: Sequence[Trial], rule: str, showable: Sequence[Trial]) -> Trial | None:
@@ -81,7 +91,7 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
     names = case.parameters(checks.signatures)
     # One line each, and what is built from weights last.
     arguments = sorted(zip(names, case.args, strict=True), key=lambda a: kind_of(a[1]) == "given")
-    inputs = "\n".join(f"{n} = {as_source(a, indent=-sys.maxsize)}" for n, a in arguments)
+    inputs = "\n".join(f"{n} = {in_brief(a, case)}" for n, a in arguments)
     shown, figure = ["", ""], ""
     if got.outcome == Outcome.BROKE_RULE:
         problem = f"Your {case.function} {got.value[:300]}."
@@ -89,13 +99,12 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         did = "returned a result" if got.outcome == Outcome.RETURNED else got.describe()
         problem = f"Expected {expected.value} to be raised, but your {case.function} {did}."
     elif got.outcome == Outcome.RETURNED:
-        found = difference(
-            got.value, expected.value, [] if case.driver else part_names(checks.stub, case.function)
-        )
-        problem = found.sentence
-        if expected.assertion or expected.tolerance:
+        place = Place() if case.driver else result_of(checks.stub, case.function)
+        if expected.assertion:
             found = Difference(got.difference(expected) or "", expected.value, got.value)
-            problem = found.sentence
+        else:
+            found = difference(got.value, expected.value, place, expected.tolerance)
+        problem = found.sentence
         if case.watch == "arguments":
             problem = f"The arguments are unharmed, but the result must be right too. {problem}"
         if only_gradient_is_wrong(trial):
@@ -105,7 +114,7 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         if kind_of(found.expected) != "number":
             shown = ["" if expected.assertion else _show(found.expected), _show(found.got)]
         if not expected.assertion:
-            figure = drawing(trial, found)
+            figure = drawing(trial, found, place.token_names)
     elif case.watch == "gradients" and got.outcome == Outcome.RAISED and not got.lines:
         problem = (
             f"Your {case.function} returned, but working out its gradients {got.describe()}. "
@@ -117,7 +126,7 @@ def _example(checks: PublicChecks, trial: Trial) -> Example:
         call=f"{_called(case)}({', '.join(names)})",
         inputs=f"{case.driver}\n{inputs}".lstrip(),
         problem=problem,
-        snippet=_snippet(checks.exercise, case, names, inputs),
+        snippet=_snippet(checks, case, names, arguments),
         expected=shown[0],
         got=shown[1],
         stage=_first_wrong_stage(trial),
@@ -140,7 +149,7 @@ def _first_wrong_stage(trial: Trial) -> str:
         if label in trial.got.stages and first_difference(trial.got.stages[label], wanted):
             actual = trial.got.stages[label]
             texts = [_show(value, 1) for value in (wanted, actual)]
-            return f"First difference: {label}.\nexpected {texts[0]}\ngot      {texts[1]}"
+            return f"First difference: {label}.\nexpected {texts[0]}\nyours    {texts[1]}"
     return ""
 
 
@@ -151,17 +160,28 @@ def _show(value: Plain, lines: int = MAX_SHOWN_LINES) -> str:
     return text if len(text) <= MAX_SHOWN else text[:MAX_SHOWN] + " ..."
 
 
-def _snippet(exercise: str, case: Case, names: list[str], inputs: str) -> str:
+def _snippet(
+    checks: PublicChecks, case: Case, names: list[str], arguments: list[tuple[str, Plain]]
+) -> str:
+    lines, imports, shim = [], set(), "run"
+    for name, value in arguments:
+        if label := stored_as(checks, value):
+            lines.append(f"{name} = stored(ROOT / {checks.exercise!r}, {label!r})")
+            imports.add("from autograder.feedback.inputs import stored")
+            shim = "ROOT, run"
+        else:
+            lines.append(f"{name} = {as_source(value, indent=-sys.maxsize)}")
+            imports |= imports_for(value)
     options = [f"{k}={v!r}" for k in ("watch", "draws", "bins") if (v := getattr(case, k))]
     if case.driver:
         options.append("driver=driver")
-        inputs = f'driver = """{_escaped(case.driver)}"""\n{inputs}'
-    arguments = ", ".join([repr(exercise), repr(case.function), *names, *options])
+        lines.insert(0, f'driver = """{_escaped(case.driver)}"""')
+    call = ", ".join([repr(checks.exercise), repr(case.function), *names, *options])
     return "\n".join(
         [
-            'import sys; sys.path[:0] = ["assignments", ".", ".."]; from selfcheck import run',
-            *filter(None, ["; ".join(sorted(imports_for(case.args), reverse=True))]),
-            inputs,
-            f"print(run({arguments}))",
+            f'import sys; sys.path[:0] = ["assignments", ".", ".."]; from selfcheck import {shim}',
+            *filter(None, ["; ".join(sorted(imports, reverse=True))]),
+            *lines,
+            f"print(run({call}))",
         ]
     )

@@ -1,26 +1,34 @@
 """Results as text for a terminal."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from autograder.cases.public import PublicChecks
-from autograder.feedback.explain import NO_MATCH, explanation
+from autograder.feedback.drawing import caption_of
+from autograder.feedback.explain import NO_MATCH, explanation, is_a_mystery
 from autograder.marking.results import Example, ExerciseResult, RuleResult
 
 WIDTH = 88
 FIGURE = "\x1efigure "
 MAX_LINES = {"Traceback": 12, "Your prints": 6}
+# Only a case that is not in the handout has a longer one, as its weights must be written out.
+MAX_SNIPPET = 4000
 
 
 def failure_text(
-    checks: PublicChecks, result: ExerciseResult, failed: RuleResult, figures: bool = False
+    checks: PublicChecks,
+    result: ExerciseResult,
+    failed: RuleResult,
+    figures: bool = False,
+    told: Collection[str] = (),
 ) -> str:
+    """The mistakes in `told` have been explained already."""
     lines, example = [paragraph("Rule", checks.rules[failed.name])], failed.example
-    for name in failed.mistakes:
+    for name in (name for name in failed.mistakes if name not in told):
         lines.append(paragraph("Diagnosis", f"{name}. {explanation(checks, name)}"))
-    if not failed.mistakes and not (example and example.traceback):
+    if is_a_mystery(result, failed):
         lines.append(paragraph("Diagnosis", NO_MATCH))
     if folded := [c.name for c in result.rules if c.shown_under == failed.name]:
         lines.append(paragraph("Also failing", f"{', '.join(folded)}. Fix this one first."))
@@ -33,13 +41,15 @@ def failure_text(
     return "\n".join([*lines, *(_example_lines(example, figures) if example else [failed.reason])])
 
 
-def result_text(checks: PublicChecks, result: ExerciseResult, figures: bool = False) -> str:
+def result_text(
+    checks: PublicChecks, result: ExerciseResult, figures: bool = False, told: Collection[str] = ()
+) -> str:
     """With `figures`, a line may be FIGURE and then a picture, for a notebook to show."""
     parts = [result.problem, *result.notes]
     for rule in result.rules:
         if rule.started and not (rule.passed or rule.shown_under):
             heading = f" {checks.exercise}: {rule.name} ".center(WIDTH, "_")
-            parts.append(f"{heading}\n{failure_text(checks, result, rule, figures)}")
+            parts.append(f"{heading}\n{failure_text(checks, result, rule, figures, told)}")
     return "\n\n".join(filter(None, parts))
 
 
@@ -56,17 +66,21 @@ def _example_lines(example: Example, figures: bool) -> Iterator[str]:
     yield textwrap.fill(example.problem, WIDTH)
     if figures and example.figure:
         yield FIGURE + example.figure
-    blocks = {"Expected": example.expected, "Got": example.got, "": example.stage}
+        yield textwrap.fill(caption_of(example.figure), WIDTH)
+    blocks = {"Expected": example.expected, "Yours": example.got, "": example.stage}
     blocks |= {"Traceback": example.traceback, "Your prints": example.printed}
     for label, text in blocks.items():
         lines = text.rstrip().splitlines()
         if (extra := len(lines) - MAX_LINES.get(label, len(lines))) > 0:
             lines[-extra - 1 :] = [f"[{extra + 1} more lines]"]
-        if len(lines) == 1 and label in ("Expected", "Got"):
+        if len(lines) == 1 and label in ("Expected", "Yours"):
             yield f"{label + ':':<10}{lines[0]}"
         elif lines:
             yield "\n    ".join([f"{label}:", *lines]) if label else text
     yield ""
+    if len(example.snippet) > MAX_SNIPPET:
+        yield f"Example: {example.call}, with\n{textwrap.indent(example.inputs, '    ')}"
+        return
     yield f"Example: {example.call}. Paste this into Python to see it happen."
     yield example.snippet  # not indented, so that it pastes as it is
 

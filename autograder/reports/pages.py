@@ -20,10 +20,13 @@ from autograder.classroom.submission import Submission
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.feedback.arithmetic import shown
-from autograder.feedback.explain import NO_MATCH, explanation
+from autograder.feedback.causes import EDIT_TRIED, EDIT_WITHHELD, findings
+from autograder.feedback.drawing import caption_of, stacked
+from autograder.feedback.edits import edit_lines
+from autograder.feedback.explain import NO_MATCH, explanation, is_a_mystery
+from autograder.feedback.standing import standing
 from autograder.files import replacing, write_whole
-from autograder.grading.digests import digest
-from autograder.marking.scoring import describe
+from autograder.grading.digests import digest, engine_digest
 from autograder.reports.returned import as_returned
 from autograder.reports.summary import ClassSummary
 
@@ -48,7 +51,7 @@ class Pages:
             [path.read_text("utf-8") for path in (Path(__file__), *sorted(TEMPLATES.iterdir()))],
             [(e.rule_points, e.checks.rules, e.checks.explanations) for e in exercises],
             [(e.costs, e.checks.costs, e.void) for e in exercises],
-            [course.settings.title, course.settings.timezone, in_notebook],
+            [course.settings.title, course.settings.timezone, in_notebook, engine_digest()],
         )
 
     def write_student(self, grade: StudentGrade) -> None:
@@ -122,7 +125,13 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"points": shown, "prose": _prose, "python": _highlighted, "when": _when}
-    environment.globals |= {"NO_MATCH": NO_MATCH, "explanation": explanation, "describe": describe}
+    environment.globals |= {
+        "NO_MATCH": NO_MATCH,
+        "EDIT_TRIED": EDIT_TRIED,
+        "EDIT_WITHHELD": EDIT_WITHHELD,
+    }
+    functions = (caption_of, edit_lines, explanation, findings, is_a_mystery, stacked, standing)
+    environment.globals |= {function.__name__: function for function in functions}
     return environment
 
 

@@ -15,7 +15,8 @@ def beam_search(
     step:    (tokens (B,), state) -> (log-probabilities (B, V), next state)
     state:   a tuple of tensors, each with a batch of 1
     score:   (summed log-probability, length) -> rank; None ranks by log-probability
-    returns: up to k pairs (tokens without BOS, raw summed log-probability)
+    returns: up to k hypotheses (tokens without BOS, raw summed log-probability), best first
+    ids:     EOS = 2
     """
     ### BEGIN SOLUTION
     if k < 1 or max_len < 1:

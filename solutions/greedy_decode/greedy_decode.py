@@ -8,8 +8,10 @@ from seq2seq import BOS, EOS, State, Step
 def greedy_decode(step: Step, state: State, max_len: int) -> list[list[int]]:
     """One token list for each row: without BOS, and with EOS where it was reached.
 
-    step:  (tokens (B,), state) -> (log-probabilities (B, V), next state)
-    state: a tuple of tensors, each with the batch size B first
+    step:    (tokens (B,), state) -> (log-probabilities (B, V), next state)
+    state:   a tuple of tensors, each with the batch size B first
+    returns: B outputs, each a list of tokens
+    ids:     EOS = 2
     """
     ### BEGIN SOLUTION
     outputs: list[list[int]] = [[] for _ in state[0]]

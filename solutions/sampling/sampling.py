@@ -34,7 +34,11 @@ def sample_decode(
     k: int | None = None,
     p: float = 1.0,
 ) -> list[list[int]]:
-    """One drawn token list for each row: without BOS, and with EOS where it was reached."""
+    """One drawn token list for each row: without BOS, and with EOS where it was reached.
+
+    returns: B outputs, each a list of tokens
+    ids:     EOS = 2
+    """
     ### BEGIN SOLUTION
     tokens, columns = torch.tensor([BOS] * len(state[0])), []
     for _ in range(max_len):

@@ -150,8 +150,9 @@ def run(root: Path) -> dict[str, Any]:
     shows_edits = is_over or (is_common and job["visibility"] == "after_due_date")
 
     def text(exercise: Exercise, with_edits: bool) -> str:
-        name = exercise.name
-        return graded_text(exercise, results[name], graded.found[name].notes, with_edits)
+        result, found = results[exercise.name], graded.found[exercise.name]
+        source = found.answer.source if found.answer else ""
+        return graded_text(exercise, result, found.notes, with_edits, source, found.cells)
 
     tests = [
         {

@@ -28,6 +28,10 @@ def grade_for_cell(name: str, here: Path) -> tuple[float, str]:
     upload = read_upload(folder)
     graded = grade_upload(course, exercises, upload, available([root]), root / ".s2s")
     exercise, result = course.exercises[name], graded.results[name]
+    found = graded.found[name]
+    source = found.answer.source if found.answer else ""
     # A cell cannot know of the student's extension, so it shows no edit.
-    text = graded_text(exercise, result, graded.found[name].notes, shows_edits=False)
+    text = graded_text(
+        exercise, result, found.notes, shows_edits=False, source=source, cells=found.cells
+    )
     return score(exercise.scheme, result).points, text

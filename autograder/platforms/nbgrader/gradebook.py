@@ -180,10 +180,16 @@ class NbgraderBook:
                 extra = grade.manual.extra_credit.get(name, 0)
                 points = own.raw if name in grade.manual.scores else (own.points or 0) - extra
                 mark.auto_score, mark.needs_manual_grade = points, False
-                text = graded_text(own.exercise, own.result, own.notes, own.shows_edits)
-                if own.override:
-                    change = f"Set to {own.override.points:g}, from {own.raw or 0:g}"
-                    text = f"{change}: {own.override.reason}\n\n{text}"
+                source = grade.code.get(name, "")
+                text = graded_text(
+                    own.exercise,
+                    own.result,
+                    own.notes,
+                    own.shows_edits,
+                    source,
+                    own.cells,
+                    own.override,
+                )
                 if name in grade.code:
                     text += f"\n\nThe code that was graded, from {own.file}:\n\n{grade.code[name]}"
                 output = {"output_type": "stream", "name": "stdout", "text": text}
