@@ -213,9 +213,7 @@ class Appeal:
 
 
 def _causes(own: dict[str, Any]) -> list[Cause]:
-    return [
-        Cause(c["name"], c["criteria"], c["kind"], c["lines"], c["change"]) for c in own["causes"]
-    ]
+    return [Cause(c["name"], [], c["kind"], c["lines"], c["change"]) for c in own["causes"]]
 
 
 def _row(label: str, points: float | None, possible: float) -> str:

@@ -14,6 +14,7 @@ WRONG = {
     "beam_search": mistaken("beam_search", "forgets_finished"),
     "sampling": mistaken("sampling", "always_the_best"),
 }
+STUDENTS = {"masked_encode": "ann", "beam_search": "bo", "sampling": "cy"}
 
 
 @pytest.mark.parametrize("exercise", Course.find(ROOT).select(), ids=lambda e: e.name)
@@ -45,7 +46,7 @@ def test_jupyterlab_shows_each_picture_and_draws_each_failure(tmp_path, page):
 @pytest.fixture(scope="module")
 def feedback(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drawings")
-    write(folder / "class", {f"with-{name}/{name}.py": text for name, text in WRONG.items()})
+    write(folder / "class", {f"{STUDENTS[name]}/{name}.py": text for name, text in WRONG.items()})
     grade(folder / "class", folder / "out", "--only", ",".join(WRONG))
     return folder / "out" / "feedback"
 
@@ -55,7 +56,7 @@ def feedback(tmp_path_factory):
 )
 def test_feedback_draws_the_right_result_beside_the_students(feedback, page, name, label):
     page.set_viewport_size({"width": 1000, "height": 1600})
-    page.goto((feedback / f"with-{name}.html").as_uri())
+    page.goto((feedback / f"{STUDENTS[name]}.html").as_uri())
     keep_screenshot(page, f"feedback-{name}")
     labels = page.locator("svg text").all_text_contents()
     assert {"Expected", "Yours", label} <= set(labels)
@@ -76,7 +77,7 @@ def test_feedback_draws_the_right_result_beside_the_students(feedback, page, nam
 
 def test_on_a_phone_a_picture_is_stacked_and_has_its_caption(feedback, page):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto((feedback / "with-beam_search.html").as_uri())
+    page.goto((feedback / "bo.html").as_uri())
     above, below = (g.bounding_box() for g in page.locator("svg:visible").first.locator("g").all())
     assert above["y"] + above["height"] <= below["y"] and below["x"] + below["width"] <= 360
     assert "token" in page.locator("figcaption").first.inner_text()

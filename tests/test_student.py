@@ -109,7 +109,8 @@ def test_a_failure_is_diagnosed_and_its_snippet_reproduces_it(handout):
     )
 
 
-def test_a_class_example_loads_its_weights_from_the_handout(handout):
+def test_a_class_example_loads_its_weights_from_the_handout(tmp_path):
+    s2s("handout", "--only", "encoder_decoder", "--out", handout := tmp_path / "handout")
     slip = reference("encoder_decoder").replace("log_softmax(dim=2)", "softmax(dim=2)")
     answer(handout, "encoder_decoder", slip)
     output = student(handout, "check", "encoder_decoder", code=1).output

@@ -2,16 +2,20 @@
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from html import unescape
-from types import SimpleNamespace
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from autograder.cases.case import Observation, Outcome, Trial
+from autograder.cases.compare import first_difference
 from autograder.cases.values import encode
 from autograder.classroom.grade import ExerciseGrade, Manual, StudentGrade
 from autograder.classroom.overrides import Override
+from autograder.classroom.policy import Lateness
 from autograder.classroom.submission import Submission
 from autograder.errors import KitError
 from autograder.feedback.arithmetic import arithmetic
@@ -58,6 +62,22 @@ A, B = ([3, 2], -0.5), ([4, 2], -1.5)
 def test_a_difference_is_put_in_words(returns, got, expected, words):
     stub = f'def f():\n    """Do it.\n\n    returns: {returns}\n    ids: EOS = 2\n    """'
     assert words in difference(encode(got), encode(expected), result_of(stub, "f")).sentence
+
+
+TENSORS = st.lists(st.sampled_from([0.0, 1.0, float("nan")]), max_size=2).map(torch.tensor)
+VALUES = st.recursive(
+    st.sampled_from([None, 1, 2, 0.5, "a", {1}, 1j, torch.tensor(1), torch.eye(2)]) | TENSORS,
+    lambda v: (
+        st.lists(v, max_size=2) | st.tuples(v, v) | st.dictionaries(st.just("k") | st.just(1), v)
+    ),
+    max_leaves=4,
+).map(encode)
+
+
+@given(VALUES, VALUES)
+def test_whatever_differs_gets_a_sentence(got, expected):
+    place = result_of(COURSE.exercises["beam_search"].checks.stub, "beam_search")
+    assert bool(difference(got, expected, place).sentence) == bool(first_difference(got, expected))
 
 
 def test_the_ids_in_docstrings_are_those_of_the_given_code():
@@ -114,7 +134,8 @@ def read(request):
     def words(result, override=None, is_due=True):
         if request.param == "text":
             return graded_text(NORM, result, [], is_due, SOURCE, override=override)
-        raw, late = score(NORM.scheme, result).points, SimpleNamespace(due_has_passed=is_due)
+        due = datetime(2001, 1, 1, tzinfo=UTC) if is_due else None
+        raw, late = score(NORM.scheme, result).points, Lateness(due)
         own = ExerciseGrade(NORM, result, "a.py", [], raw, override, "", "", late)
         overrides, code = {NORM.name: override} if override else {}, {NORM.name: SOURCE}
         grade = StudentGrade(Submission("a"), {NORM.name: own}, {}, overrides, Manual(), [], code)
