@@ -122,7 +122,7 @@ def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
             assert words in page.inner_text("body")
         assert page.locator("img[src^='data:image/png']").count() == 2
         assert page.evaluate("window.ran") is None
-        page.locator("text=The biases.").scroll_into_view_if_needed()
+        page.locator("text=The biases.").first.scroll_into_view_if_needed()
         keep_screenshot(page, "formgrader-lab")
 
     nb.hand_in("ann", LAB, worked_lab(nb, "Something else."))
