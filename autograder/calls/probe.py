@@ -109,7 +109,7 @@ class Probe:
         weights, names = None, case.parameters(self.signatures)
         if method := case.function.partition(".")[2]:
             with enforcing(self.forbidden):
-                args[0], weights = args[0].build(function)
+                args[0], weights = args[0].build(function, sampled=bool(case.draws))
             function = compiled(case.driver) if case.driver else caller_of(method)
 
         def watched(*arguments: Any) -> Any:

@@ -1,5 +1,6 @@
 """Making an instance of an answer's class, with known weights."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,12 +17,15 @@ class Blueprint:
 
     args: list[Any]
     weights: dict[str, Tensor]
+    # None unless the case names a mode.
+    training: bool | None = None
 
-    def build(self, cls: Any) -> tuple[Any, dict[str, Tensor]]:
+    def build(self, cls: Any, sampled: bool = False) -> tuple[Any, dict[str, Tensor]]:
         """The instance, and its parameters under those names.
 
         Only the first part of a name is fixed. Within that attribute, parameters go by their order,
-        so an `nn.LSTMCell` may stand for an `nn.LSTM`.
+        so an `nn.LSTMCell` may stand for an `nn.LSTM`. A call that is `sampled` is there for its
+        randomness, which eval mode would turn off.
         """
         model, found = cls(*self.args), dict[str, Tensor]()
         for attribute, group in groupby(self.weights, lambda name: name.partition(".")[0]):
@@ -40,7 +44,19 @@ class Blueprint:
             found |= dict(zip(names, parameters, strict=True))
         for name, parameter in found.items():
             parameter.data.copy_(self.weights[name])
+        if isinstance(model, nn.Module):
+            nn.Module.train(model, sampled if self.training is None else self.training)
         return model, found
+
+
+def needs_training(model: Any) -> bool:
+    """Batch norm does next to nothing in eval mode, as its running statistics are still 0 and 1."""
+    layers = list(model.modules()) if isinstance(model, nn.Module) else []
+    if any("Dropout" in type(layer).__name__ and getattr(layer, "p", 1) for layer in layers):
+        return False
+    with_buffers = (layer for layer in layers if list(layer.buffers(recurse=False)))
+    names = (inspect.unwrap(layer.forward).__code__.co_names for layer in with_buffers)
+    return any("training" in used and "dropout" not in used for used in names)
 
 
 def caller_of(method: str) -> Callable[..., Any]:

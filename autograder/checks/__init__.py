@@ -11,10 +11,11 @@ cases for a reference with a function `double(x)`, and a class `Gate(size)` whos
 `layer = nn.Linear(size, size)`.
 """
 
-from autograder.cases.case import Case, call
+from autograder.cases.case import Case
 from autograder.cases.values import build, given
 from autograder.checks.cases import Instance, repeated, sample
 from autograder.checks.hidden import Cases, Draw, for_cases, hidden_check
+from autograder.checks.keywords import call
 from autograder.checks.mistakes import Mistake
 from autograder.errors import RuleBroken
 

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from autograder.cases.case import Case, call
+from autograder.cases.case import Case
 from autograder.cases.values import INSTANCE, REPEATED, Given
+from autograder.checks.keywords import call
 from autograder.errors import KitError
 
 LEAST_DRAWS = 100
@@ -38,15 +39,24 @@ class Instance:
     name: str
     args: Sequence[Any]
     weights: dict[str, Any]
+    # The mode of the calls that name none.
+    training: bool | None = None
 
     def call(
-        self, method: str, *args: Any, using: Callable[..., Any] | None = None, **options: Any
+        self,
+        method: str,
+        *args: Any,
+        using: Callable[..., Any] | None = None,
+        training: bool | None = None,
+        **options: Any,
     ) -> Case:
         """A case that calls one of the object's methods. `options` are those of `call`.
 
         >>> gate = draw.instance("Gate", 3)
         >>> gate.call("forward", draw.tensor(2, 3), watch="gradients").function
         'Gate.forward'
+
+        The object is in eval mode, unless `training` is true or the case goes into a `sample`.
 
         With `using`, the result is that of `using(model, *args)`, and feedback blames `method`.
         That function's source goes to the students.
@@ -57,7 +67,9 @@ class Instance:
         def twice(model, x):
             return model(model(x))
         """
-        blueprint = Given(INSTANCE, (list(self.args), self.weights))
+        training = self.training if training is None else training
+        mode = () if training is None else (training,)
+        blueprint = Given(INSTANCE, (list(self.args), self.weights, *mode))
         case = call(f"{self.name}.{method}", blueprint, *args, **options)
         return replace(case, driver=source_of(using) if using else "")
 

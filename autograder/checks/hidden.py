@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from autograder.cases.case import Case
 from autograder.cases.values import GENERATOR, Given, build
 from autograder.checks.cases import Instance, source_of
+from autograder.checks.keywords import by_position, in_order
 from autograder.errors import KitError
 
 if TYPE_CHECKING:
@@ -68,6 +69,41 @@ class Draw(random.Random):
         values = [self.number(-scale, scale) for _ in range(math.prod(shape))]
         return torch.tensor(values).reshape(shape)
 
+    def tokens(self, *shape: int, vocabulary: int, first: int = 0) -> "Tensor":
+        """An int64 tensor of ids from `first` to `vocabulary` - 1.
+
+        >>> ids = draw.tokens(2, 3, vocabulary=6, first=1)  # 0 is left for padding
+        >>> ids.shape, bool(((1 <= ids) & (ids < 6)).all())
+        (torch.Size([2, 3]), True)
+        """
+        import torch
+
+        values = [self.randrange(first, vocabulary) for _ in range(math.prod(shape))]
+        return torch.tensor(values, dtype=torch.int64).reshape(shape)
+
+    def mask(self, *shape: int, padding: bool = False) -> "Tensor":
+        """A bool tensor with a True in each row, since a softmax over nothing is NaN.
+
+        If rows are longer than 1, something is False. With `padding`, each row's Trues come first.
+
+        >>> mask = draw.mask(2, 3)
+        >>> bool(mask.any(dim=-1).all()), bool(mask.all())
+        (True, False)
+        >>> draw.mask(1, 2, padding=True)
+        tensor([[ True, False]])
+        """
+        import torch
+
+        count, width = math.prod(shape[:-1]), shape[-1]
+        lengths = self.until(
+            lambda: [self.randint(1, width) for _ in range(count)],
+            lambda drawn: width == 1 or min(drawn, default=0) < width,
+        )
+        rows = [[place < length for place in range(width)] for length in lengths]
+        if not padding:
+            rows = [self.sample(row, width) for row in rows]
+        return torch.tensor(rows, dtype=torch.bool).reshape(shape)
+
     def generator(self) -> Given:
         """An argument that becomes a freshly seeded `torch.Generator` each time the case runs.
 
@@ -77,18 +113,23 @@ class Draw(random.Random):
         """
         return Given(GENERATOR, (self.randrange(10**6),))
 
-    def instance(self, name: str, *args: Any, scale: float = 1.0) -> Instance:
+    def instance(self, name: str, *args: Any, scale: float = 1.0, **keywords: Any) -> Instance:
         """An `Instance` of the class `name`, with a drawn weight for each of the reference's.
 
-        `args` go to the constructor. The answer must keep its parameters in attributes of the same
-        names as the reference does, so give those names on the problem page.
+        `args` and `keywords` go to the constructor. The answer must keep its parameters in
+        attributes of the same names as the reference does, so give those names on the problem page.
 
         >>> sorted(draw.instance("Gate", 3).weights)
         ['layer.bias', 'layer.weight']
         """
-        ours = getattr(self.reference, name)(*build(args))
+        from autograder.cases.instances import needs_training
+
+        cls = getattr(self.reference, name)
+        args = in_order(cls, args, keywords) if keywords else args
+        ours = cls(*build(args))
         named = ours.named_parameters() if hasattr(ours, "named_parameters") else ()
-        return Instance(name, args, {key: self.tensor(*p.shape, scale=scale) for key, p in named})
+        weights = {key: self.tensor(*p.shape, scale=scale) for key, p in named}
+        return Instance(name, args, weights, needs_training(ours) or None)
 
     def until(self, make: Callable[[], T], holds: Callable[[T], object]) -> T:
         """Call `make` until its result has the property that the case is meant to test.
@@ -118,7 +159,7 @@ def hidden_check(cases: Callable[[Draw], Cases]) -> Callable[..., None]:
         assert_rule_holds(cases.__name__.removeprefix("test_"))
 
     test.__doc__ = cases.__doc__
-    vars(test)["cases"] = cases
+    vars(test)["cases"] = lambda draw: (by_position(case, draw.reference) for case in cases(draw))
     return test
 
 
