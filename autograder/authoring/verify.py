@@ -60,8 +60,12 @@ class Proof:
 
     def tally(self, column: str, outcomes: Sequence[str | None]) -> None:
         """Each outcome is a problem, or None where all is well."""
-        self.cells[column] = f"{sum(outcome is None for outcome in outcomes)}/{len(outcomes)}"
+        self.cells[column] = _fraction(outcomes.count(None), len(outcomes))
         self.problems += [outcome for outcome in outcomes if outcome]
+
+
+def _fraction(count: int, total: int) -> str:
+    return f"{count}/{total}" if total else "-"
 
 
 def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
@@ -84,6 +88,16 @@ def prove(grader: Grader, exercise: Exercise, with_mutants: bool) -> Proof:
     if with_mutants:
         _prove_mutants(grader, exercise, proof)
     return proof
+
+
+def advise(grader: Grader, exercise: Exercise) -> list[str]:
+    """What would make marks fairer, though the proof holds without it."""
+    # These import torch, which most of the authoring commands do without.
+    from autograder.authoring.broad_rules import broad_rules
+    from autograder.authoring.fixed_sizes import fixed_sizes
+
+    found = [*broad_rules(grader, exercise), *fixed_sizes(grader.key(exercise.name))]
+    return [f"advice for {exercise.name}: {text}" for text in found]
 
 
 def _grade(grader: Grader, exercise: Exercise, sources: Sequence[str]) -> list[ExerciseResult]:
@@ -155,7 +169,7 @@ def _prove_mistakes(grader: Grader, exercise: Exercise, proof: Proof) -> None:
         if list(match_mistakes(trials, checks.symptoms)) != [symptom.mistake]:
             unshown.add(symptom.mistake)
     total = len(planner.mistakes)
-    proof.cells["self-check"] = f"{total - len(unshown)}/{total}"
+    proof.cells["self-check"] = _fraction(total - len(unshown), total)
     if total - len(unshown) < MIN_SHOWN_BY_SELF_CHECK * total:
         proof.problems.append(f"the self-check does not name {', '.join(sorted(unshown))}")
 
