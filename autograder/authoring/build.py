@@ -74,10 +74,16 @@ def require_built(course: Course, exercises: Sequence[Exercise]) -> None:
         raise KitError(f"Out of date: {names}. Run: s2s build")
 
 
-def manifest_text(course: Course, handed_out: Sequence[Exercise] | None = None) -> str:
-    found = course.manifest(course.select() if handed_out is None else handed_out)
-    if handed_out is not None:
-        found = replace(found, labs=course.select_labs(), assignment_of=course.assignment_of)
+def manifest_text(course: Course) -> str:
+    return _as_text(course.manifest(course.select()))
+
+
+def handout_manifest_text(course: Course, exercises: Sequence[Exercise], given: list[str]) -> str:
+    found, labs = course.manifest(exercises), course.select_labs()
+    return _as_text(replace(found, labs=labs, given=given, assignment_of=course.assignment_of))
+
+
+def _as_text(found: manifest.Manifest) -> str:
     return json.dumps(found.as_data(), indent=2) + "\n"
 
 

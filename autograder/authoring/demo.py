@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from autograder.authoring.mutants import mutants
@@ -29,7 +30,9 @@ def write_example_class(course: Course, exercises: Sequence[Exercise], folder: P
         answers = {"perfect": right, "blank": stub, "hanging": endless if index == 0 else right}
         # Few mistakes, so that some are shared, as in a class.
         common = draw.sample(planner.mistakes, min(2, len(planner.mistakes)))
-        options = [right, right, *(next(mistake.sources(right)) for mistake in common)]
+        wrong = [next(mistake.sources(right)) for mistake in common]
+        wrong = wrong or [text for _, text in islice(mutants(right, exercise.reference), 2)]
+        options = [right, right, *wrong]
         for number in range(1, PARTLY_RIGHT + 1):
             certain = options[-1] if index == number % len(exercises) else None
             answers[f"partly_right_{number}"] = certain or draw.choice(options)

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from autograder.answers import library
 from autograder.answers.stamps import stamped
-from autograder.authoring.build import manifest_text
+from autograder.authoring.build import handout_manifest_text
+from autograder.authoring.given_code import handed_out
 from autograder.authoring.kit import KIT_COURSE, PACKAGE, kit_requirements
 from autograder.authoring.labs import lab_notebook
 from autograder.authoring.leaks import require_no_leak
 from autograder.authoring.old_shims import is_old_shim
+from autograder.authoring.readme import handout_readme, own_readme
 from autograder.authoring.record import Record
 from autograder.cases import public
 from autograder.course.exercise import Exercise
@@ -38,7 +40,8 @@ _STUDENT_SIDE = (
 
 def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, bytes]:
     """What goes in a student's `assignments/`, by relative path."""
-    paths = [course.assignments / "README.md", *course.given_files()]
+    paths = handed_out(course, own_readme(course))
+    packages = [name for name in course.given if course.assignments / name / "__init__.py" in paths]
     for exercise in exercises:
         paths += [exercise.public / name.format(exercise.name) for name in _PER_EXERCISE]
         paths += exercise.pictures().values()
@@ -48,9 +51,10 @@ def student_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         if path.is_file()
     }
     files |= {name: _shim(course, name) for name in _SHIMS}
+    files["README.md"] = handout_readme(course, packages).encode()
     files["requirements.txt"] = _requirements(course).encode()
-    files[manifest.FILENAME] = manifest_text(course, exercises).encode()
-    files[parity.FILENAME] = _grader_facts(course).encode()
+    files[manifest.FILENAME] = handout_manifest_text(course, exercises, packages).encode()
+    files[parity.FILENAME] = _grader_facts(course, packages).encode()
     # Never the stub on disk, which the instructor may have filled in.
     files |= {f"{e.name}/{e.name}.py": e.checks.stub.encode() for e in exercises}
     # Under _kit, it cannot be imported by accident in place of the installed package.
@@ -71,7 +75,7 @@ def _shim(course: Course, name: str) -> bytes:
     return path.read_bytes()
 
 
-def _grader_facts(course: Course) -> str:
+def _grader_facts(course: Course, packages: Sequence[str]) -> str:
     """Grading is taken to happen where the handout is made."""
     installed = pkgutil.iter_modules([*site.getsitepackages(), site.getusersitepackages()])
     facts = parity.GraderFacts(
@@ -80,6 +84,7 @@ def _grader_facts(course: Course) -> str:
         given={
             path.relative_to(course.assignments).as_posix(): parity.text_digest(path)
             for path in course.given_files()
+            if path.relative_to(course.assignments).parts[0] in packages
         },
         standard_library=sorted(sys.stdlib_module_names),
         names=_library_names(),
@@ -111,7 +116,7 @@ def handout_files(course: Course, exercises: Sequence[Exercise]) -> dict[str, by
         files[f"assignments/labs/{lab}.ipynb"] = stamped(lab_notebook(course, lab))
         files["requirements-labs.txt"] = b"-r requirements.txt\njupyterlab\nmatplotlib>=3.8\n"
     for name in ("README.md", "requirements.txt"):
-        files[name] = files.pop(f"assignments/{name}", b"")
+        files[name] = files.pop(f"assignments/{name}")
     files["pytest.ini"] = b"[pytest]\ntestpaths = assignments\n"
     return files
 

@@ -9,6 +9,14 @@ import autograder
 PACKAGE = Path(autograder.__file__).parent
 # The kit's own course: inside an installed package, or beside it in a checkout.
 KIT_COURSE = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+# All that a course takes from ours if it has none of our exercises.
+FRAME = (
+    "assignments/__main__.py",
+    "assignments/conftest.py",
+    "assignments/requirements.txt",
+    "assignments/selfcheck.py",
+    "solutions/conftest.py",
+)
 
 
 def changelog() -> str:

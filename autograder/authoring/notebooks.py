@@ -23,7 +23,7 @@ from autograder.student.places import UNPACKED_PREFIX
 
 INTRO = """\
 Run the next cell first. Write each answer in its cell, run that cell, and then run the self-check
-below it. For a hint, run `hint("{first}", 1)`, then 2 and 3. Hand in this notebook. Only imports,
+below it.{hint} Hand in this notebook. Only imports,
 definitions and constants are graded. The last definition of an exercise's function counts, with
 your helpers as they are at its self-check, so cells below that are free for experiments."""
 _UNPACK = """\
@@ -90,8 +90,13 @@ def _setup_cell(course: Course, exercises: Sequence[Exercise]) -> Any:
     return unpacking_cell(files)
 
 
+def hint_sentence(exercises: Sequence[Exercise]) -> str:
+    first = next((exercise.name for exercise in exercises if exercise.hints.is_file()), "")
+    return first and f' For a hint, run `hint("{first}", 1)`, then 2 for more.'
+
+
 def _assignment(course: Course, name: str, exercises: Sequence[Exercise]) -> Iterator[Any]:
-    intro = INTRO.format(first=exercises[0].name)
+    intro = INTRO.format(hint=hint_sentence(exercises))
     yield new_markdown_cell(f"# {course.settings.title}: {name}\n\n{intro}")
     yield _setup_cell(course, exercises)
     for exercise in exercises:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -56,6 +57,9 @@ class Record:
             return cls(__version__, {})
         path = course.root / RECORD
         return cls(**read_versioned(path if path.is_file() else _FIRST_RELEASE, VERSION))
+
+    def only(self, names: Collection[str]) -> "Record":
+        return Record(self.kit, {name: d for name, d in self.files.items() if name in names})
 
     def write(self, root: Path) -> None:
         write_whole(root / RECORD, json.dumps({"version": VERSION, **vars(self)}, indent=0) + "\n")

@@ -1,17 +1,19 @@
 """Starting a course, or a new exercise in one."""
 
+import json
 import re
 import secrets
 from pathlib import Path
 
-from autograder.authoring.build import apply, pending_changes
-from autograder.authoring.kit import KIT_COURSE
+from autograder.authoring.build import apply, manifest_text, pending_changes
+from autograder.authoring.kit import FRAME, KIT_COURSE
 from autograder.authoring.record import Record, course_files
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.settings import LABEL, SETTINGS, check_name
 from autograder.errors import KitError
 from autograder.files import read_text, write_whole
+from autograder.student import manifest
 
 TEMPLATES = Path(__file__).with_name("templates")
 _ENTRY = """
@@ -22,19 +24,28 @@ criteria = {{ values = 7, errors = 3 }}
 """
 
 
-def init_course(target: Path) -> None:
-    """A copy of the course that comes with the kit, with a seed of its own."""
+def init_course(target: Path, empty: bool = False, title: str | None = None) -> None:
+    """A copy of the course that comes with the kit, or only its frame, with a seed of its own."""
     origin = Course.find(KIT_COURSE)
     if target.is_file() or any((target / part).exists() for part in ("assignments", "solutions")):
         raise KitError(f"{target} is a file, or holds a course already. Name a new folder.")
-    for name in course_files(KIT_COURSE):
+    for name in FRAME if empty else course_files(KIT_COURSE):
         write_whole(target / name, (KIT_COURSE / name).read_bytes())
     (target / "solutions").chmod(0o700)
-    for exercise in origin.select():
+    for exercise in () if empty else origin.select():
         write_whole(target / exercise.stub.relative_to(origin.root), exercise.checks.stub)
-    seed = f"seed = {secrets.randbelow(10**12)}"
-    write_whole(target / SETTINGS, re.sub(r"(?m)^seed = .*", seed, read_text(target / SETTINGS)))
+    title = title or (target.resolve().name if empty else origin.settings.title)
+    write_whole(target / SETTINGS, _settings(title, empty))
+    write_whole(target / "assignments" / manifest.FILENAME, manifest_text(Course.find(target)))
     Record.of(target).write(target)
+
+
+def _settings(title: str, empty: bool) -> str:
+    text = read_text(KIT_COURSE / SETTINGS)
+    if empty:
+        text = text.partition("\n[exercises.")[0]
+    values = {"title": json.dumps(title, ensure_ascii=False), "seed": secrets.randbelow(10**12)}
+    return re.sub(r"(?m)^(title|seed) = .*", lambda line: f"{line[1]} = {values[line[1]]}", text)
 
 
 def new_exercise(course: Course, name: str, assignment: str) -> list[Path]:
@@ -62,6 +73,10 @@ def new_exercise(course: Course, name: str, assignment: str) -> list[Path]:
     return [*written.values(), settings]
 
 
+def is_optional(path: Path) -> bool:
+    return path.name in ("hints.md", "mistakes.py") or path.parent.name == "alternatives"
+
+
 def leftover_scaffold(exercise: Exercise) -> list[str]:
     """Sentences of the example, in an exercise that has become something else."""
     root, found = exercise.public.parents[1], {}
@@ -75,7 +90,10 @@ def leftover_scaffold(exercise: Exercise) -> list[str]:
             (p for p in prose if p in own and "README" not in p and "In `" not in p), ""
         )
     return [
-        f"{p.relative_to(root)} still has the scaffold's text: {t}" for p, t in found.items() if t
+        f"{path.relative_to(root)} still has the scaffold's text: {text}"
+        + (" You may delete the file." if is_optional(path) else "")
+        for path, text in found.items()
+        if text
     ]
 
 

@@ -14,7 +14,8 @@ from pathlib import Path
 from packaging.version import Version
 
 from autograder import __version__
-from autograder.authoring.kit import KIT_COURSE, changelog
+from autograder.authoring.kit import FRAME, KIT_COURSE, changelog
+from autograder.authoring.readme import README
 from autograder.authoring.record import RECORD, Record, course_files, file_digest
 from autograder.course.layout import Course
 from autograder.course.settings import SETTINGS
@@ -33,6 +34,13 @@ class Upgrade:
         if Version(self._old.kit) > Version(__version__):
             raise KitError(f"The course is from release {self._old.kit}, after this {__version__}.")
         self._own = {n: file_digest(course.root / n) for n in course_files(course.root)}
+        # A course that has no folder from ours gets none.
+        self._has_ours = course.root == KIT_COURSE.resolve() or any(
+            _folder(name) and name in self._own for name in self._old.files
+        )
+        if not self._has_ours:
+            frame = {*FRAME, *({README} & self._old.files.keys())}
+            self._old, self._new = self._old.only(frame), self._new.only(frame)
         self._held_back: dict[str, str] = {}
         self._edited: list[str] = []
         for name in self._own:
@@ -77,7 +85,7 @@ class Upgrade:
 
     def _rebuild(self, replaced: list[str]) -> None:
         """An exercise whose new files do not fit the instructor's edits keeps all its old ones."""
-        if not self._build_error():
+        if not self._course.exercises or not self._build_error():
             return
         for exercise in self._course.exercises:
             if error := self._build_error("--only", exercise):
@@ -120,8 +128,10 @@ class Upgrade:
     def _offers(self) -> Iterator[str]:
         """The lines of the kit's course.toml for what this course has never had."""
         text = read_text(KIT_COURSE / SETTINGS)
+        if not self._has_ours:
+            text = text.partition("\n[exercises.")[0]
         own = tomllib.loads(read_text(self._course.root / SETTINGS))
-        had = {*map(_folder, self._old.files), *own["exercises"]}
+        had = {*map(_folder, self._old.files), *self._course.exercises}
         for block in re.finditer(r"(?m)^\[(?:exercises\.)?(\w+)\]\n(?:.+\n)*", text):
             if block[1] not in had and block[1] not in own and block[1] != "limits":
                 yield from [*block[0].splitlines(), ""]

@@ -9,9 +9,9 @@ from autograder.authoring.build import apply, pending_changes, require_built
 from autograder.authoring.handout import handout_files
 from autograder.authoring.labs import run_lab
 from autograder.authoring.leaks import leaks
-from autograder.authoring.scaffold import init_course, new_exercise
+from autograder.authoring.scaffold import init_course, is_optional, new_exercise
 from autograder.authoring.upgrade import plan_upgrade
-from autograder.authoring.verify import Proof, prove
+from autograder.authoring.verify import Proof, advise, prove
 from autograder.cli.common import find_course, selection
 from autograder.feedback.wording import plural
 from autograder.grading.grader import Grader
@@ -40,6 +40,7 @@ def verify(options: Namespace) -> int:
     require_built(course, exercises)
     protection = available()  # the course's own code may run unconfined
     proofs: dict[str, Proof] = {}
+    advice: list[str] = []
     first = course.settings.seed
     console = Console(markup=False, highlight=False, width=max(Console().width, 120))
     with console.status("") as status:
@@ -50,6 +51,8 @@ def verify(options: Namespace) -> int:
                     proof = prove(grader, exercise, options.mutants)
                     known = proofs.setdefault(exercise.name, proof).problems
                     known += [f"with seed {seed}, {p}" for p in proof.problems if p not in known]
+                    if seed == first:
+                        advice += advise(grader, exercise)
 
     table = Table("exercise", *next(iter(proofs.values())).cells, "holds", box=None)
     for name, proof in proofs.items():
@@ -58,6 +61,10 @@ def verify(options: Namespace) -> int:
     for name, proof in proofs.items():
         for mutant, reason in proof.equivalent.items():
             print(f"equivalent mutant of {name}: {mutant}\n    {reason}")
+    for text in advice:
+        print(text)
+    if advice:
+        print("Advice is no failure. docs/authoring.md says how to follow it.")
     leaked = leaks(course, handout_files(course, exercises))
     problems = [f"{name}: {text}" for name, proof in proofs.items() for text in proof.problems]
     for problem in (*problems, *leaked):
@@ -70,9 +77,10 @@ def verify(options: Namespace) -> int:
 
 
 def init(options: Namespace) -> None:
-    init_course(options.folder)
+    init_course(options.folder, options.empty, options.title)
     print(f"Wrote the course in {options.folder}. Keep it where students cannot read it.")
-    print("Next, in that folder: s2s doctor, then s2s demo --only core")
+    then = "s2s new NAME" if options.empty else "s2s demo --only core"
+    print(f"Next, in that folder: s2s doctor, then {then}")
 
 
 def upgrade(options: Namespace) -> int:
@@ -85,8 +93,8 @@ def upgrade(options: Namespace) -> int:
 
 def new(options: Namespace) -> None:
     course = find_course(options)
-    for path in new_exercise(course, options.name, options.assignment):
-        print(f"Edit {path.relative_to(course.root)}")
+    for path in sorted(new_exercise(course, options.name, options.assignment), key=is_optional):
+        print("Edit or delete" if is_optional(path) else "Edit", path.relative_to(course.root))
     print(f"Then: s2s build --only {options.name} && s2s verify --only {options.name} --mutants")
 
 

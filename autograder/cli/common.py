@@ -18,6 +18,8 @@ def find_course(options: Namespace) -> Course:
             "no longer all work. Run: s2s upgrade",
             file=sys.stderr,
         )
+    if not course.exercises and options.command not in ("new", "upgrade"):
+        raise KitError(f"The course in {course.root} has no exercises yet. Run: s2s new NAME")
     return course
 
 

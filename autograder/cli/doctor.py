@@ -69,6 +69,7 @@ def _course(start: Path) -> Iterator[Finding]:
     from autograder.authoring.record import Record
     from autograder.course.layout import Course
     from autograder.course.settings import SETTINGS
+    from autograder.feedback.wording import plural
     from autograder.sandbox.confinement.protection import available
 
     secrets = []
@@ -76,7 +77,10 @@ def _course(start: Path) -> Iterator[Finding]:
         course = Course.find(start)
         secrets.append(course.solutions)
         require_built(course, course.select())
-        yield Finding(f"The course in {course.root} has {len(course.exercises)} exercises.")
+        yield Finding(
+            f"The course in {course.root} has {plural(len(course.exercises), 'exercise')}.",
+            "" if course.exercises else "s2s new NAME",
+        )
         if (record := Record.read(course)).kit != __version__:
             yield Finding(f"The course is from release {record.kit} of the kit.", "s2s upgrade")
     except KitError as error:

@@ -28,6 +28,7 @@ class Exercise:
         self.public, self.private = root / "assignments" / name, root / "solutions" / name
         self.stub, self.reference = self.public / f"{name}.py", self.private / f"{name}.py"
         self.page, self.probe = self.public / "README.md", self.public / "probe.py"
+        self.hints = self.public / "hints.md"
         self.hidden_checks = self.private / "test_hidden.py"
         self.mistakes = self.private / "mistakes.py"
         for path in (self.reference, self.hidden_checks, self.page):

@@ -125,7 +125,7 @@ class Settings(Table):
     teams: list[Label] = []
     limits: Limits = Limits()
     marking: Marking = Marking()
-    exercises: dict[Name, ExerciseSettings] = Field(min_length=1)
+    exercises: dict[Name, ExerciseSettings] = {}
     labs: dict[Label, LabSettings] = {}
 
     @model_validator(mode="after")

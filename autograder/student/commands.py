@@ -77,9 +77,17 @@ def _stamps(folder: Path) -> set[tuple[str, int, int]]:
 
 
 def hint(root: Path, name: str, step: int) -> None:
-    hints = re.split(r"(?m)^## ", read_text(root / name / "hints.md"))[1:]
+    path = root / name / "hints.md"
+    text = read_text(path).strip() if path.is_file() else ""
+    if not text:
+        check = f'check("{name}")' if in_notebook() else f"python {shown_path(root)} check {name}"
+        print(f"{name} has no hints. For a small example of what is wrong, run: {check}")
+        return
+    hints = re.split(r"(?m)^## ", text)[1:] or [text]
     if not 1 <= step <= len(hints):
-        raise KitError(f"{name} has hints 1 to {len(hints)}.")
+        raise KitError(
+            f"{name} has hints 1 to {len(hints)}." if hints[1:] else f"{name} has 1 hint."
+        )
     print(f"Hint {step} of {len(hints)} for {name}: {hints[step - 1].strip()}\n")
     if step < len(hints) and in_notebook():
         print(f'Still stuck? hint("{name}", {step + 1})')

@@ -75,7 +75,8 @@ def _next_step(results: Results, order: list[str], folder: str) -> str:
         if result.status == Status.MISSING:
             return f"Next: put {file} back, or get a new stub: python {folder} reset {name}"
         if result.status != Status.PASSED:
-            return f"Next: work on {file}. Stuck? python {folder} hint {name}"
+            hint = f" Stuck? python {folder} hint {name}"
+            return f"Next: work on {file}.{hint if Path(folder, name, 'hints.md').exists() else ''}"
     if len(results) < len(order):
         return f"These checks pass. Next: pytest {folder}"
     return f"All public checks pass. Next: python {folder} pack"

@@ -8,15 +8,15 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.labs import KERNEL, lab_notebook
-from autograder.authoring.notebooks import INTRO, problem_cell, unpacking_cell
+from autograder.authoring.notebooks import INTRO, hint_sentence, problem_cell, unpacking_cell
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import BEGIN, END
 
 _FILES_INTRO = """\
 Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
-answer there, save it, and run the self-check cell. For a hint, run `hint("{first}", 1)`,
-then 2 and 3. Hand in the whole folder: it is those files that are graded."""
+answer there, save it, and run the self-check cell.{hint}
+Hand in the whole folder: it is those files that are graded."""
 # Students see the first line. The rest runs only where nbgrader was started without our config.
 _GRADE = """\
 validate("{name}")  # for the Validate button; your points for {name} go here
@@ -47,7 +47,7 @@ def assignment_notebook(
     title: str, exercises: Sequence[Exercise], inline_kit: dict[str, bytes] | None
 ) -> NotebookNode:
     """With `inline_kit`, the answers go in cells and those files travel inside the notebook."""
-    intro = (INTRO if inline_kit else _FILES_INTRO).format(first=exercises[0].name)
+    intro = (INTRO if inline_kit else _FILES_INTRO).format(hint=hint_sentence(exercises))
     setup = (
         unpacking_cell(inline_kit)
         if inline_kit
