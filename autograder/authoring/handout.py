@@ -7,7 +7,7 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Sequence
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 from autograder.answers import library
@@ -25,6 +25,7 @@ from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.errors import KitError
 from autograder.files import read_text, write_whole, zipped
+from autograder.grading.digests import contents, digest, environment_digest
 from autograder.student import manifest, parity
 from autograder.student.keeping import stop_restoring
 
@@ -87,18 +88,23 @@ def _grader_facts(course: Course, packages: Sequence[str]) -> str:
             if path.relative_to(course.assignments).parts[0] in packages
         },
         standard_library=sorted(sys.stdlib_module_names),
-        names=_library_names(),
+        names=library_names(course),
     )
     return json.dumps({"version": parity.VERSION, **vars(facts)}) + "\n"
 
 
-@cache
-def _library_names() -> dict[str, str]:
-    """Asked of another process, since it takes importing every module."""
+def library_names(course: Course) -> dict[str, str]:
+    """Asked of another process, since it takes importing every module, and then kept."""
+    installed = digest(environment_digest(), contents([Path(library.__file__)]))
+    kept = course.solutions / "__pycache__" / f"library-{installed[:16]}.json"
+    with suppress(OSError, ValueError):
+        return dict(json.loads(kept.read_bytes()))
     command = [sys.executable, "-P", library.__file__]
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         raise KitError(f"Could not list what this Python's libraries offer:\n{done.stderr}")
+    with suppress(OSError):  # a read-only course asks each time
+        write_whole(kept, done.stdout.splitlines()[-1])
     return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
