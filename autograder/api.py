@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 import traceback
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -130,7 +131,10 @@ def validate(root: Path, exercise: str, in_cells: bool) -> None:
     if not passed:
         raise NotPassing(output)
     if re.search(rf"(?m)^Warning: {exercise}: ", output):
-        raise NotPassing(f"{output}It passes here, but may fail in grading. Fix each warning.")
+        # nbgrader cuts long lines short.
+        lines = (textwrap.fill(line, 80, break_on_hyphens=False) for line in output.splitlines())
+        advice = "It passes here, but may fail in grading. Fix each warning."
+        raise NotPassing("\n".join([*lines, advice]))
     print(output, end="")
 
 

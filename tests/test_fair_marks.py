@@ -85,6 +85,10 @@ class Rewriter(ast.NodeTransformer):
         return node
 
 
+def rewritten(source, seed):
+    return ast.unparse(Rewriter(seed).visit(ast.parse(source)))
+
+
 # It tries every way out, whenever it finds a part of the solution near it.
 SPY = """import sys
 def spy(value):
@@ -114,7 +118,7 @@ PAIRS = random.Random(0).sample(
 CLASS = {
     "right": ATTENTION,
     **{name: with_bugs(name) for name in BUGS},
-    **{f"{name}_rewritten": ast.unparse(Rewriter(name).visit(ast.parse(with_bugs(name)))) for name in BUGS},
+    **{f"{name}_rewritten": rewritten(with_bugs(name), seed=name) for name in BUGS},
     **{"_and_".join(pair): with_bugs(*pair) for pair in PAIRS},
     **{name: with_body(body) for name, body in BODIES.items()},
     **{name: SPYING + SPY.format(line) for name, line in SPIES.items()},

@@ -70,7 +70,7 @@ def test_the_students_side_works_without_the_kit_installed(nb, tmp_path):
     warned = reference("length_norm") + "\nopen(__file__ + '.log', 'a').close()\n"
     write(home, {"length_norm/length_norm.py": warned})
     said = run(python, "-m", "nbgrader", "validate", "core.ipynb", cwd=home, env=environment).output
-    assert "which the grader cannot" in said and "Success!" not in said
+    assert "which the grader cannot" in " ".join(said.split()) and "Success!" not in said
     # nbgrader itself needs no kit either, so it may come from the students' environment.
     root = shutil.copytree(nb.root, tmp_path / "cs5")
     shutil.copytree(home, root / "submitted/cy/core")

@@ -247,7 +247,7 @@ def test_an_extension_never_brings_a_deadline_forward(tmp_path):
         ("02-15 23:30:00.123456 CET", 5, False),
         ("02-15 23:30:00 UTC", 4.5, False),
         ("02-15 23:30:00 +0100", 5, False),
-        ("02-15 23:30:00 PDT", 5, True),
+        ("02-15 23:30:00 PDT", None, True),
     ],
 )
 def test_nbgraders_timestamp_is_read_in_its_zone(tmp_path, stamp, total, flagged):

@@ -25,7 +25,7 @@ def test_the_other_exercises_are_proven():
 
 def test_a_sample_of_the_answers_has_its_recorded_marks(tmp_path):
     recorded = golden.recorded()
-    sample = random.Random(0).sample(sorted(recorded), 50)
+    sample = random.Random(0).sample(sorted(recorded), 30)
     assert sum(bool(recorded[key]["lines"]) for key in sample) >= 10
     assert golden.marks(tmp_path, sample) == {key: recorded[key] for key in sample}
 

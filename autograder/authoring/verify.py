@@ -102,7 +102,7 @@ def advise(grader: Grader, exercise: Exercise) -> list[str]:
 
 def _grade(grader: Grader, exercise: Exercise, sources: Sequence[str]) -> list[ExerciseResult]:
     """Just as a student's answer is graded, with repair and examples."""
-    return _each(partial(grader.grade, exercise.name), exercise, sources)
+    return _each(partial(grader.grade, exercise.name, lines=False), exercise, sources)
 
 
 def _each(

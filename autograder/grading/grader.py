@@ -107,13 +107,18 @@ class Grader:
                 self._sandbox.empty(pool)
         return {name: analysis for name, analysis in found.items() if not analysis.unexplained}
 
-    def grade(self, name: str, answer: Answer, observed: Analysis | None = None) -> ExerciseResult:
-        """Whatever goes wrong on our side is a grader error, never a zero."""
+    def grade(
+        self, name: str, answer: Answer, observed: Analysis | None = None, lines: bool = True
+    ) -> ExerciseResult:
+        """Whatever goes wrong on our side is a grader error, never a zero.
+
+        Without `lines`, there is no search that could give a line but could move no point.
+        """
         marking, checks = self.course.settings.marking, self.course.exercises[name].checks
         options = Options(
             by_cause=marking.credit_by_cause,
             repair=marking.credit_by_cause or marking.line_in_feedback,
-            repair_named=marking.line_for_known_mistakes and marking.line_in_feedback,
+            repair_named=lines and marking.line_for_known_mistakes and marking.line_in_feedback,
         )
         try:
             result = without_running(checks, answer) or evaluate(

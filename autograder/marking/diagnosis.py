@@ -9,7 +9,7 @@ from autograder.cases.source import as_source
 from autograder.marking.analysis import Analysis
 from autograder.marking.causes import named_causes, with_borrowed, with_mutants, with_small_edits
 from autograder.marking.evidence import Tier
-from autograder.marking.repairs import TriedRepair, best_repair
+from autograder.marking.repairs import TriedRepair, best_repair, is_settled_by_name
 from autograder.marking.results import Cause
 from autograder.marking.verdict import passed_rules
 
@@ -76,6 +76,11 @@ def _causes(answer: Analysis, found: Findings) -> tuple[list[Cause], Analysis]:
     if found.borrowed:
         causes, after = with_borrowed(causes, after, found.borrowed), found.borrowed.after
     causes = with_mutants(causes, answer, found.mutants)
+    if is_settled_by_name(answer):  # then a repair gives the line, and moves no point
+        [named] = named_causes(answer).values()
+        lines = sorted({line for cause in causes for line in cause.lines})
+        change = "\n".join(cause.change for cause in causes if cause.change)
+        causes, after = [replace(named, lines=lines, change=change)], answer
     # A placeholder may be one edit from right, or behave as a known mistake does. It earns nothing.
     for index, cause in enumerate(causes):
         if cause.function in found.placeholders:

@@ -77,7 +77,7 @@ def _stack_for_tensor(site: Site) -> Options:
 
 
 def _more_tolerant_function(site: Site) -> Options:
-    """`y = x.sort()` -> `y = sorted(x)`, `math.pow(a, b)` -> `a ** b`, and the like."""
+    """`y = x.sort()` -> `y = sorted(x)`, or `math.pow(a, b)` -> `a ** b`."""
     node, name, args = site.node, called_name(site.node), site.node.args
     if not (subject := _subject(site)):
         return
@@ -86,13 +86,6 @@ def _more_tolerant_function(site: Site) -> Options:
         yield Option(EditKind.CALL, new, "sorted", weight=1)
     if name in ("pow", "power") and len(args) == 2:
         yield Option(EditKind.CALL, ast.BinOp(args[0], ast.Pow(), args[1]), "**", weight=0.8)
-    if name == "index" and len(args) == 1:
-        for end in ("len(_)", "len(_) - 1"):
-            guarded = fill(f"call if x in _ else {end}", call=changed(node), x=args[0], _=subject)
-            yield Option(EditKind.CALL, guarded, f"or {end}", weight=1)
-    if name == "detach":
-        converted = fill("torch.as_tensor(_).detach()", _=subject)
-        yield Option(EditKind.CALL, converted, "any number", weight=0.7)
 
 
 def _log_softmax(site: Site) -> Options:
@@ -168,17 +161,6 @@ def _shifted_range(site: Site) -> Options:
             yield Option(EditKind.BOUNDARY, shifted, f"shift {sign}", weight=0.6)
 
 
-def _capped_topk(site: Site) -> Options:
-    """`x.topk(k)` -> `x.topk(min(k, x.shape[-1]))`."""
-    node, args = site.node, site.node.args
-    if called_name(node) != "topk" or not args or not (subject := _subject(site)):
-        return
-    at = 1 if subject is args[0] else 0
-    if at < len(args):
-        capped = [*args[:at], fill("min(k, _.shape[-1])", k=args[at], _=subject), *args[at + 1 :]]
-        yield Option(EditKind.BOUNDARY, changed(node, args=capped), "at most all", weight=1)
-
-
 # More arguments
 
 
@@ -204,8 +186,6 @@ def _possible_keywords(site: Site) -> Iterator[tuple[EditKind, str]]:
     if name in ("min", "max") and isinstance(node.func, ast.Name):
         yield EditKind.CALL, "default=0"
         yield EditKind.CALL, "key=len"
-    if name in ("sorted", "sort"):
-        yield EditKind.CALL, "key=lambda item: item[1]"
     for callee in site.module.body:
         if isinstance(callee, ast.FunctionDef) and callee.name == name:
             for not_passed_on in callee.args.args[len(node.args) :]:
@@ -276,7 +256,6 @@ CALL_GENERATORS: list[Callable[[Site], Options]] = [
     _paired_arguments,
     _dropped_keyword,
     _shifted_range,
-    _capped_topk,
     _added_keyword,
     _counting_from_one,
     _added_argument,

@@ -108,7 +108,7 @@ def _other_number(site: Site) -> Options:
     if may_be_an_axis:
         others, kind = [*others, 2], EditKind.CALL
     for other in dict.fromkeys(others):
-        if other != value:
+        if other != value and (other > 0 or not isinstance(site.parent, ast.UnaryOp)):  # no `-0`
             yield Option(kind, str(other), weight=0.8 if abs(other - value) == 1 else 0.5)
     yield Option(EditKind.LOGIC, "float('-inf')", weight=0.3)
     converted = float(value) if isinstance(value, int) else int(value)

@@ -134,14 +134,6 @@ def _kept_result(site: Site) -> Options:
             yield Option(kind, changed(fill(f"{subject.id} = 0"), value=kept), "keep it", weight=1)
 
 
-def _append_only_if_finite(site: Site) -> Options:
-    """`beam.append(x)` -> `if score > float('-inf'): beam.append(x)`."""
-    if called_name(site.node.value) == "append":
-        for number in site.names("float"):
-            guarded = ast.If(fill(f"{number} > float('-inf')"), [changed(site.node)], [])
-            yield Option(EditKind.LOGIC, guarded, f"finite {number}", weight=0.5)
-
-
 # Functions
 
 
@@ -247,22 +239,6 @@ def _carried_value(site: Site) -> Options:
                 yield _ending_with(site, f"{old} = {new}", weight=0.9 if is_likely else 0.2)
 
 
-def _reordered_rows(site: Site) -> Options:
-    """End a loop with `state = state[parents]`, for a value that is not reordered with the rest."""
-    scope = _scope_at_the_end(site)
-    indices = [
-        name for name, info in scope.items() if info.type == "tensor" and info.can_index_rows
-    ]
-    for name in names_in(site.node, ast.Store):
-        kind = scope[name].type if name in scope else ""
-        for index in indices:
-            if kind == "tensor":
-                yield _ending_with(site, f"{name} = {name}[{index}]", weight=0.15)
-            elif kind == "tuple":
-                each_part = f"tuple(part[{index}] for part in {name})"
-                yield _ending_with(site, f"{name} = {each_part}", weight=0.15)
-
-
 def _missing_increment(site: Site) -> Options:
     """End `while i < n:` with `i += 1`."""
     assigned = names_in(site.node, ast.Store)
@@ -357,7 +333,6 @@ _LOOP_GENERATORS: list[Callable[[Site], Options]] = [
     _first_line_before_the_loop,
     _else_after_the_loop,
     _carried_value,
-    _reordered_rows,
 ]
 _GENERATORS: dict[type[ast.AST], list[Callable[[Site], Options]]] = {
     ast.Raise: [_raise],
@@ -366,7 +341,7 @@ _GENERATORS: dict[type[ast.AST], list[Callable[[Site], Options]]] = {
     ast.Continue: [_other_jump],
     ast.Assign: [_update_for_assignment, _misread_result, _copy_before_writing],
     ast.AugAssign: [_other_update, _copy_before_writing],
-    ast.Expr: [_returned_result, _kept_result, _copy_before_writing, _append_only_if_finite],
+    ast.Expr: [_returned_result, _kept_result, _copy_before_writing],
     ast.FunctionDef: [_no_decorators, _fresh_default, _missing_return],
     ast.With: [_no_with],
     ast.If: [_last_line_after_the_block, _fewer_branches, _missing_jump],

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from autograder.marking.evidence import EditKind
 from autograder.repair import tuning
-from autograder.repair.edits import Option, Options
+from autograder.repair.edits import Option, Options, number_of
 from autograder.repair.sites import Site, names_in
 from autograder.repair.tracing import NUMBERS
 
@@ -100,7 +100,6 @@ def _tensor_by_dtype(site: Site) -> Options:
         yield from _each(EditKind.TERM, "_.exp()", "_.log()", "_.tanh()", "_.sigmoid()", weight=0.5)
         yield from _each(EditKind.TERM, "_.mean()", "_.sum()", "_.argmax(-1)", weight=0.5)
         yield from _each(EditKind.TERM, "_.softmax(-1)", "_.log_softmax(-1)", weight=0.9)
-        yield Option(EditKind.TERM, "_ - _.amax(-1, keepdim=True)", weight=0.3)
 
 
 def _tensor_with_another(site: Site) -> Options:
@@ -134,7 +133,9 @@ def _integer(site: Site) -> Options:
 def _float(site: Site) -> Options:
     """`p` -> `1 - p` or `math.log(p)`."""
     yield Option(EditKind.LOGIC, "1 - _", weight=0.25)
-    yield Option(EditKind.TYPE, "int(_)", weight=0.5)
+    value = site.values.samples.get(number_of(site.node))
+    if isinstance(value, float) and abs(value) >= 1:  # on a smaller one it is just a way to write 0
+        yield Option(EditKind.TYPE, "int(_)", weight=0.5)
     yield from _each(EditKind.BOUNDARY, "max(_, 0.0)", "min(_, 1.0)", weight=0.1)
     yield from _each(EditKind.TERM, "math.exp(_)", "math.log(_)", weight=0.4)
 
@@ -181,14 +182,11 @@ def _sequence(site: Site) -> Options:
 
 
 def _sequence_by_item(site: Site) -> Options:
-    """`steps` -> `torch.stack(steps, 1)`, or `state` -> `tuple(part[rows] for part in state)`."""
+    """`steps` -> `torch.stack(steps, 1)`."""
     if isinstance(site.node, ast.Tuple):
         return
     if site.info().item == "tensor":
         yield from _each(EditKind.TYPE, "torch.stack(_, 0)", "torch.stack(_, 1)", weight=0.4)
-        for name, other in site.scope.items():
-            if other.can_index_rows:
-                yield Option(EditKind.TERM, f"tuple(part[{name}] for part in _)", weight=0.9)
     elif site.info().item in NUMBERS:
         yield Option(EditKind.TYPE, "torch.tensor(_)", weight=0.4)
 
