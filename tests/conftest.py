@@ -5,18 +5,19 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from autograder.authoring.handout import library_names
 from autograder.grading.key import make_keys_at_once
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
 settings.load_profile("seeded")
-LONGEST = ("test_proof", "test_nbgrader", "test_released", "test_term", "test_authoring")
+LONGEST = ("test_proof", "test_nbgrader", "test_released", "test_parity", "test_authoring")
 
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core idles at the end."""
-    items.sort(key=lambda item: item.path.stem not in LONGEST)
+    items.sort(key=lambda item: not item.path.stem.startswith(LONGEST))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,6 +36,7 @@ def pytest_collection_finish(session):
         (cache := COURSE.solutions / "__pycache__").mkdir(exist_ok=True)
         with FileLock(cache / "keys.lock"):
             make_keys_at_once(COURSE, [exercise.name for exercise in COURSE.select(["core"])])
+            library_names(COURSE)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.support import COURSE, ROOT, reference, write
 
 NAME, FILE = "length_norm", "length_norm.py"
 RIGHT = reference(NAME)
-# On no list of mistakes, and one edit from right: 7.5 points.
+# On no list of mistakes, and one edit from right: 8 points.
 TYPO = RIGHT.replace("return logp /", "return logq /")
 LAB = """# %% [markdown]
 # # Thinking

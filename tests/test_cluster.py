@@ -56,7 +56,7 @@ def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
     students = results(tmp_path / "out")
     alone = grade(tmp_path / "class", tmp_path / "alone", "--only", "length_norm")
     assert [s["exercises"] for s in students.values()] == [s["exercises"] for s in alone.values()]
-    assert [student["total"] for student in students.values()] == [10, 7.5, 7.5] * (SIZE // 3)
+    assert [student["total"] for student in students.values()] == [10, 7.5, 8] * (SIZE // 3)
     assert students["s02"]["exercises"]["length_norm"]["lines"]
     assert students["s01"]["exercises"]["length_norm"]["mistakes"] == ["returns_the_index"]
     assert "Dask, 2 workers" in (tmp_path / "out" / "report.html").read_text()

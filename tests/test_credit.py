@@ -95,7 +95,7 @@ def test_missing_the_idea_costs_most_and_a_constant_earns_nothing(marked):
 def test_each_cause_has_its_line_and_is_paid_for_once(marked):
     assert (marked["crash"]["lines"], marked["crash"]["points"]) == (
         [line_of("crash", "ghts")],
-        7.5,
+        8,
     )
     assert marked["leftover"]["lines"] == [line_of("leftover", "raise")]
     assert marked["two"]["lines"] == [line_of("two", "shape()"), line_of("two", "<=")]
@@ -108,14 +108,15 @@ def test_each_cause_has_its_line_and_is_paid_for_once(marked):
 
 def test_a_caller_is_not_blamed_for_the_function_that_it_calls(marked):
     # No small edit repairs this one, though several to its callers would hide half of it.
-    assert (marked["upstream"]["lines"], marked["upstream"]["causes"]) == ([], [])
+    assert [cause["function"] for cause in marked["upstream"]["causes"]] == ["clipped_counts"]
+    assert marked["upstream"]["lines"] == [line_of("upstream", ", found")]
     assert marked["upstream_typo"]["lines"] == [line_of("upstream_typo", "fuond")]
 
 
-def test_real_work_with_no_cause_gets_no_guess_and_a_flag(marked):
-    assert (marked["puzzle"]["lines"], marked["puzzle"]["mistakes"]) == ([], [])
-    flagged = ["puzzle", "upstream"]
-    assert [student for student, own in marked.items() if own["flags"]] == flagged
+def test_what_no_small_edit_repairs_gets_its_line_from_a_right_answer_and_no_edit(marked):
+    [cause] = marked["puzzle"]["causes"]
+    assert (cause["lines"], cause["name"]) == ([line_of("puzzle", ".sin()")], "")
+    assert cause["tier"] and not cause["change"] and not marked["puzzle"]["flags"]
 
 
 def test_only_using_a_forbidden_package_costs_points(marked):

@@ -124,7 +124,7 @@ def test_work_that_cannot_be_opened_or_timed_is_held_back_until_someone_decides(
 
 
 def test_adding_points_has_its_own_column_and_a_lost_sign_is_noticed(root):
-    assert run(root, {f"a/{FILE}": TYPO})["a"]["total"] == 7.5
+    assert run(root, {f"a/{FILE}": TYPO})["a"]["total"] == 8
     headings = (root / "out/overrides.csv").read_text()
 
     def with_row(points, add):
@@ -139,7 +139,7 @@ def test_adding_points_has_its_own_column_and_a_lost_sign_is_noticed(root):
 
 def test_the_marking_table_changes_no_default(root):
     without = run(root, {f"a/{FILE}": TYPO})["a"]["total"]
-    assert without == run(set_up(root, "[marking]\nline_in_feedback = true"))["a"]["total"] == 7.5
+    assert without == run(set_up(root, "[marking]\nline_in_feedback = true"))["a"]["total"] == 8
 
 
 @pytest.mark.parametrize(("settings", "shown"), [("", False), (FUTURE, False), (PAST, True)])

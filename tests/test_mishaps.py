@@ -144,7 +144,7 @@ CLASS = {
             "    return sorted",
             "    print(hypotheses); 1 / (len(hypotheses) - 12)\n    return sorted",
         ),
-        7,
+        7.5,
         "ZeroDivisionError",
     ),
 }

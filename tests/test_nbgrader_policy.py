@@ -107,11 +107,11 @@ def test_stock_autograde_runs_no_cell_and_its_feedback_is_our_page(nb, page):
     nb.nbgrader("collect", "core")
     nb.hand_in("damaged", "core", {ANSWER: RIGHT, "core.ipynb": "{"})
     assert "Confinement" in nb.nbgrader("autograde", "core").output
-    assert nb.exported() == {"a": 7.5, "damaged": 10} and not ran.exists()
+    assert nb.exported() == {"a": 8, "damaged": 10} and not ran.exists()
     write(nb.folder, {"out/overrides.csv": f"student,exercise,add,reason\na,{NAME},1,Appeal"})
-    assert ours(nb)["a"]["total"] == 8.5
+    assert ours(nb)["a"]["total"] == 9
     nb.nbgrader("autograde", "core", "--force")
-    assert nb.exported()["a"] == 8.5
+    assert nb.exported()["a"] == 9
     nb.nbgrader("generate_feedback", "core")
     nb.nbgrader("release_feedback", "core")
     nb.nbgrader("fetch_feedback", "core", "--student=a", cwd=home)
@@ -121,7 +121,7 @@ def test_stock_autograde_runs_no_cell_and_its_feedback_is_our_page(nb, page):
     page.goto(fetched.as_uri())
     keep_screenshot(page, "fetched-feedback")
     total = page.locator(".total")
-    assert total.inner_text() == "8.5 / 10" and total.bounding_box()["y"] < 200
+    assert total.inner_text() == "9 / 10" and total.bounding_box()["y"] < 200
     assert "logq" in page.inner_text("mark")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

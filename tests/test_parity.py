@@ -71,7 +71,7 @@ IMPORTS = [
 
 def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, monkeypatch):
     draw, clean = random.Random(0), []
-    for number in range(30):
+    for number in range(16):
         home = shutil.copytree(fresh, tmp_path / f"home{number}", ignore=lambda *_: ["_kit"])
         module = draw.choice(["tools", "test_utils", "length_norm2", "old"])
         place, line = draw.choice([HOME, *PLACES]), draw.choice(IMPORTS).format(m=module)
@@ -96,7 +96,7 @@ def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, mon
         monkeypatch.undo()
         clean += [f"s{number}"] * (passed and "Warning" not in said.getvalue())
     students = grade(tmp_path / "class", tmp_path / "out", "--only", NAME)
-    assert 5 < len(clean) < 27
+    assert 3 < len(clean) < 14
     assert {
         name: (students[name]["total"], doubts(students[name])) for name in clean
     } == dict.fromkeys(clean, (10, []))

@@ -11,9 +11,20 @@ import pytest
 from nbgrader.api import Gradebook
 
 from tests.nbcourse import NbCourse
-from tests.small_course import FILE, LAB, NAME, RIGHT, RUBRIC, TYPO, answered, set_up
-from tests.support import PORTABLE, grade, linux_only, released_kit, results, run, s2s, write
+from tests.small_course import FILE, LAB, NAME, RIGHT, RUBRIC, answered, set_up
+from tests.support import (
+    PORTABLE,
+    grade,
+    linux_only,
+    mistaken,
+    released_kit,
+    results,
+    run,
+    s2s,
+    write,
+)
 
+WRONG = mistaken(NAME, "returns_the_index")  # it earns 7.5
 MARKING = "[marking]\ncredit_by_cause = true"
 PYTEST = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
 OVERRIDES = f"student,exercise,points,reason\na,{NAME},+2,Unclear\nc,total,4,Effort\n"
@@ -30,7 +41,7 @@ def made(tmp_path_factory):
     old("handout", "--out", root / "handout", cwd=course)
     old("release", root / "cs5", cwd=course)
     lab = nbformat.read(root / "handout/assignments/labs/think.ipynb", 4)
-    files = {f"a/{FILE}": TYPO, "a/think.ipynb": answered(lab, "One.", "Two."), f"c/{FILE}": TYPO}
+    files = {f"a/{FILE}": WRONG, "a/think.ipynb": answered(lab, "One.", "Two."), f"c/{FILE}": WRONG}
     write(root / "class", files)
     write(root / "out", {"roster.csv": "id,group\na,g\nb,g\nc,\n", "overrides.csv": OVERRIDES})
     command = ["grade", root / "class", "--out", root / "out", *PORTABLE]
@@ -83,7 +94,7 @@ def test_the_nbgrader_release_is_graded_and_keeps_its_manual_marks(made):
     nb, old = NbCourse(made, made / "course", release=False), released_kit("c8224cf", made / "kit")
     for assignment in ("core", "lab_think"):
         nb.nbgrader("generate_assignment", assignment)
-    nb.hand_in("a", "core", {f"{NAME}/{FILE}": TYPO})
+    nb.hand_in("a", "core", {f"{NAME}/{FILE}": WRONG})
     nb.nbgrader("autograde", "core")
     assert nb.exported() == {"a": 7.5}
     lab = nbformat.read(nb.root / "release/lab_think/lab_think.ipynb", 4)

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 
+from autograder.answers.call_graph import function_at, used_by
 from autograder.answers.syntax import functions_in
 from autograder.cases.case import Outcome, Trial
 from autograder.marking.results import Cause
@@ -18,7 +19,7 @@ def shown_under(
     """
     by_cause: dict[int, str] = {}
     by_function: dict[str, str] = {}
-    under = {}
+    under, defined = {}, functions_in(tree)
     for name in failed:
         own = [number for number, cause in enumerate(causes) if name in cause.rules]
         functions = dict.fromkeys(
@@ -30,7 +31,7 @@ def shown_under(
             leaders = [by_cause.setdefault(number, name) for number in own]
         else:
             leaders = [
-                next((by_function[g] for g in _reach(f, tree) if g in by_function), name)
+                next((by_function[g] for g in used_by(f, defined) if g in by_function), name)
                 for f in functions
             ]
         if leaders and name not in leaders:
@@ -41,20 +42,5 @@ def shown_under(
 
 def _crash_site(trial: Trial, tree: ast.Module) -> str:
     """The function that raised, where that is known. It may be a helper of several."""
-    spans = functions_in(tree)
-    lines = trial.got.lines[-1:]
-    inside = (k for k, n in spans.items() for x in lines if n.lineno <= x <= (n.end_lineno or 0))
-    return next(inside, "")
-
-
-def _reach(function: str, tree: ast.Module) -> list[str]:
-    """The function, and those that it uses, directly or not."""
-    defined = functions_in(tree)
-    found = [function]
-    for name in found:
-        for node in ast.walk(defined[name]) if name in defined else ():
-            used = [node.id] if isinstance(node, ast.Name) else []
-            if isinstance(node, ast.Attribute):  # a method of this or of another class
-                used = [other for other in defined if other.endswith(f".{node.attr}")]
-            found += [other for other in used if other in defined and other not in found]
-    return found
+    lines = trial.got.lines
+    return function_at(lines[-1], functions_in(tree)) if lines else ""

@@ -52,7 +52,8 @@ def diagnose(
     rewritten = {cause.function for cause in causes if cause.tier == Tier.WHOLE}
     if by_cause and causes:
         now_passed = passed_rules(after.trials, by_cause, found.real_work, excused=after.explained)
-        of_others = {rule for f, own in shares.items() if f not in rewritten for rule in own}
+        earning = shares.keys() - rewritten - {*found.placeholders}
+        of_others = {rule for function in earning for rule in shares[function]}
         regained = [rule for rule in failed if rule in now_passed & of_others]
     left = (after.trials[index] for index in after.unexplained)
     unexplained = {t.case.function for t in left if t.got.outcome != Outcome.NOT_STARTED}

@@ -102,7 +102,7 @@ def describe(cause: Cause) -> str:
     if cause.tier == Tier.WHOLE:
         return f"`{cause.function}` is unwritten, or far from a right one"
     words = cause.name or _edit_tier(cause).words
-    if not (cause.name or cause.kind):
+    if cause.tier and not (cause.name or cause.kind):
         words = f"in `{cause.function}`, {prices.TIER_PRICES[Tier(cause.tier)].words}"
     return f"{words} ({cause.elsewhere})" if cause.elsewhere else words
 

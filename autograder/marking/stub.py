@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from autograder.answers.call_graph import used_by
 from autograder.answers.syntax import functions_in, leftover_raises, parse, size
 from autograder.cases.case import Observation, Outcome, Trial
 from autograder.cases.compare import first_difference
@@ -46,12 +47,15 @@ def with_leftover_raises(trials: Sequence[Trial], tree: ast.Module, stub: str) -
 def placeholders(tree: ast.Module, trials: Sequence[Trial]) -> set[str]:
     """The functions that make no attempt, such as `return scores` or `return list(items)`."""
     trivial, found = trivial_functions(trials), set()
-    for name, function in functions_in(tree).items():
+    defined, failing = functions_in(tree), {trial.case.function for trial in trials if trial.failed}
+    for name, function in defined.items():
         done = operations(function.body)
         count = done.total() - done["Raise"] + reshapes(function)
-        if count <= (prices.PLACEHOLDER_OPERATIONS if name in trivial else 0):
+        # A right function gives trivial results too, if one that it calls does.
+        is_suspect = name in trivial and not failing.intersection(used_by(name, defined)[1:])
+        if count <= (prices.PLACEHOLDER_OPERATIONS if is_suspect else 0):
             found.add(name)
-    return found
+    return found | (trivial - defined.keys())
 
 
 def trivial_functions(trials: Sequence[Trial]) -> set[str]:

@@ -16,6 +16,7 @@ from autograder.repair.candidates import Candidate, PublicCases
 from autograder.repair.edits import Edit, Tree, difference
 from autograder.repair.sites import names_in
 from autograder.repair.spelling import WithOperators
+from autograder.repair.tracing import narrow_bare_excepts
 
 
 def find_repair(
@@ -53,9 +54,7 @@ def _prepare(whole_file: ast.Module, checks: PublicChecks) -> ast.Module | None:
     # Edits may use these. One that the answer uses itself is for it to import.
     unused = sorted({"math", "torch"} - {*names_in(module)})
     module.body += [parse(f"import {name}").body[0] for name in unused]
-    for node in ast.walk(module):
-        if isinstance(node, ast.ExceptHandler) and not node.type:  # it would catch OutOfTime
-            node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
+    narrow_bare_excepts(module)
     return Tree(module).module
 
 

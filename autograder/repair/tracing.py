@@ -166,6 +166,13 @@ class Tracer:
             self.run(loaded, case, tuning.RECORDING_LINES)
 
 
+def narrow_bare_excepts(module: ast.Module) -> None:
+    """They would catch the OutOfTime that ends an endless loop."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.ExceptHandler) and not node.type:
+            node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
+
+
 def _holds_a_huge_value(frame: FrameType) -> bool:
     for value in frame.f_locals.values():
         if type(value) is list or type(value) is str or type(value) is tuple:

@@ -44,7 +44,9 @@ class Conversation:
     def begin(self, job: dict[str, object]) -> None:
         job = job | {"token": self._token, "result_limit": self._result_limit}
         self._worker.send(json.dumps(job).encode() + b"\n")
-        if self.next_reply(STUCK_SECONDS, STUCK_SECONDS, False).outcome != Outcome.RETURNED:
+        first = self.next_reply(STUCK_SECONDS, STUCK_SECONDS, False)
+        # On a busy machine, the answer can fill its folder before that reply is read.
+        if first.outcome != Outcome.RETURNED and first != stopped("disk"):
             raise WorkerFailed(f"A worker could not start. {self._workers.complaints()}")
         self.spent, self._earlier_cpu = 0.0, self._worker.usage().cpu_seconds
 

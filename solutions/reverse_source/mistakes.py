@@ -28,7 +28,7 @@ MISTAKES = [
         "tokens within it are reversed.",
         {RESULT: "return sources.flip(0)"},
         {RESULT: "return sources.flip(0, 1)"},
-        cost=0.6,
+        cost=0.65,
     ),
     Mistake(
         "nothing_reversed",

@@ -167,7 +167,7 @@ def test_leaking_state_is_a_cause_too():
 def test_there_is_one_status_and_one_mark(read):
     text = read(failing(SLIP))
     assert "partly right" in text and "failed" not in text
-    assert {*re.findall(r"([\d.]+) / 10", text)} == {"7"}
+    assert {*re.findall(r"([\d.]+) / 10", text)} == {"7.5"}
     text = read(failing(), Override(6, "Appeal"))
     assert "marked by hand" in text and "Appeal" in text and "+6" in text
     assert {*re.findall(r"([\d.]+) / 10", text)} == {"6"}

@@ -21,6 +21,7 @@ from autograder.repair.borrowing.right_answers import RightAnswer
 from autograder.repair.borrowing.trees import Proposal, Replacer, statements_in
 from autograder.repair.candidates import Candidate, PublicCases
 from autograder.repair.edits import Tree, changed
+from autograder.repair.tracing import narrow_bare_excepts
 
 
 def borrow_repair(
@@ -34,9 +35,7 @@ def borrow_repair(
 ) -> str:
     """The repaired answer. `budgets` has the functions to repair, and the runs to spend on each."""
     module = ast.Module(definitions(parse(answer.source), checks.signatures), [])
-    for node in ast.walk(module):
-        if isinstance(node, ast.ExceptHandler) and not node.type:  # it would catch OutOfTime
-            node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
+    narrow_bare_excepts(module)
     lenders = [RightAnswer(s, n, checks.signatures, module) for n, s in enumerate(right_answers)]
     module.body += [statement for lender in lenders for statement in lender.support]
     bench = _Bench(PublicCases(probe, checks, answer, heartbeat), skip)
