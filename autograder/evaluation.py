@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from autograder.answers.answer import Answer
 from autograder.answers.inlining import Inlined, inlined
-from autograder.answers.syntax import parse
+from autograder.answers.syntax import parse, unwritten
 from autograder.cases.case import Trial
 from autograder.cases.public import PublicChecks
 from autograder.feedback.explain import best_example, explain_failure
@@ -130,6 +130,9 @@ def _explain(
         example = best_example(trials, rule, showable) if rule in wanted else None
         leaks = bool(example and not mistakes[rule] and _passes_alone(runner, example))
         failure = explain_failure(checks, trials, rule, mistakes.get(rule, []), example, leaks)
+        functions = {trial.case.function for trial in trials if trial.case.rule == rule}
+        if not failure.started and not unwritten(tree_of(runner), functions):
+            failure = replace(failure, reason="This calls on code that is not written yet.")
         results.append(replace(failure, shown_under=under.get(rule, "")))
     return results
 
