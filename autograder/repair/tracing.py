@@ -74,7 +74,7 @@ class Tracer:
     """`heartbeat` is called before each run, so that a supervisor can tell which edit got stuck."""
 
     def __init__(self, probe: Probe, answer: Answer, heartbeat: Callable[[], None]) -> None:
-        self._probe, self._answer, self._heartbeat = probe, answer, heartbeat
+        self._probe, self._answer, self.heartbeat = probe, answer, heartbeat
         self._compiled: dict[ast.stmt, CodeType] = {}
         self.calls = self.steps = 0
         # `while True: pass` is a jump to itself, which Python 3.11 does not report as a line.
@@ -88,7 +88,7 @@ class Tracer:
 
         `cache_code` is for a module that is about to be edited: most statements will not change.
         """
-        self._heartbeat()
+        self.heartbeat()
         loaded = LoadedAnswer(self._answer)
         loaded.forbidden = self._probe.forbidden
         flags = __future__.annotations.compiler_flag
@@ -132,7 +132,7 @@ class Tracer:
                     raise OutOfTime
             return on_line
 
-        self._heartbeat()
+        self.heartbeat()
         sys.settrace(on_call)
         try:
             seen = self._probe.run(loaded, case)

@@ -169,6 +169,7 @@ RIGHT_ANSWERS_ALIGNED = 4
 CASES_TRACED = 2
 RIGHT_ANSWERS_TRACED = 3
 NUMBERS_SUMMARISED = 64
+PROPOSALS_PER_HEARTBEAT = 50
 # A larger expression is most of a solution.
 MAX_NODES_BORROWED = 150
 # Failing cases that are added to the public ones, for each function and attempt.

@@ -60,6 +60,13 @@ class _Bench:
         self.cases.current_edit = next(self._keys)
         return self.cases.current_edit not in self._skip
 
+    def alive(self, proposals: Iterator[Proposal]) -> Iterator[Proposal]:
+        """Making them can take seconds, which must not look like a hang."""
+        for count, proposal in enumerate(proposals):
+            if count % tuning.PROPOSALS_PER_HEARTBEAT == 0:
+                self.cases.tracer.heartbeat()
+            yield proposal
+
     def run(self, module: ast.Module, indices: Collection[int]) -> Candidate:
         candidate = Candidate(module)
         if not (self.may_run() and self.cases.run(candidate, sorted(indices))):
@@ -130,7 +137,8 @@ class _FunctionSearch:
         target = min(sorted(failing), key=self._cases.sizes.__getitem__)
         replacer, best, fewest = Replacer(current.module), None, len(failing)
         rewrites = set[str]()
-        for proposal in self._proposals(current.module, failing):
+        proposals = self._bench.alive(self._proposals(current.module, failing))
+        for proposal in sorted(proposals, key=_cost):
             if (
                 self._cases.budget_spent > stop_at
                 or len(rewrites) > tuning.MAX_REWRITES_PASSED_OVER
@@ -153,26 +161,25 @@ class _FunctionSearch:
         self._cases.tracer.load(best := _renumbered(best), cache_code=True)
         return self._bench.run(best, self._own)
 
-    def _proposals(self, module: ast.Module, failing: set[int]) -> list[Proposal]:
-        """Cheapest first. Among equals, those that rest on values lead, the earliest first."""
+    def _proposals(self, module: ast.Module, failing: set[int]) -> Iterator[Proposal]:
+        """Of those that cost the same, the first here is tried first."""
         cases, defined = self._cases, functions_in(module)
         plain = [i for i in sorted(failing) if not cases.checks.cases[i].draws]
         largest = sorted(plain, key=lambda i: -cases.sizes[i])[: tuning.CASES_TRACED]
         traced = [cases.checks.cases[i] for i in largest] if self._bench.may_run() else []
-        ours, found = trace(cases.tracer, module, traced), list[Proposal]()
+        ours = trace(cases.tracer, module, traced)
         for lender in self._lenders[: tuning.RIGHT_ANSWERS_TRACED]:
             theirs = trace(cases.tracer, lender.module, traced)
             for name, lent in itertools.product(self._editable, self._counterparts(lender)):
-                found += value_proposals(defined[name], ours, lent, theirs)
+                yield from value_proposals(defined[name], ours, lent, theirs)
         for name in self._editable:
             graded = name if name in cases.checks.signatures else self._function
             versions = [lender.in_terms_of(graded, defined[name]) for lender in self._lenders]
             lenders = [version for version in versions if version]
-            found += statement_proposals(defined[name], lenders)
+            yield from statement_proposals(defined[name], lenders)
             alignments = sorted((Alignment(defined[name], lent) for lent in lenders), key=_cost)
             for alignment in alignments[: tuning.RIGHT_ANSWERS_ALIGNED]:
-                found += alignment.proposals()
-        return sorted(found, key=_cost)
+                yield from alignment.proposals()
 
     def _counterparts(self, lender: RightAnswer) -> Iterator[ast.FunctionDef]:
         """The right answer's function, and its own helpers."""
