@@ -13,10 +13,12 @@ quick: $(READY)
 	$(BIN)/pytest tests/quick
 
 test: $(READY)
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not slow"
 
-# Every exercise with its mutants, and every recorded mark. Run it after any change to marking.
+# The slowest tests, every exercise's mutants and every recorded mark. Run it before a release,
+# and after any change to marking.
 proof: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 	$(BIN)/s2s verify --mutants
 	$(BIN)/s2s verify --only core --seeds 3
 	$(BIN)/python -m bench.golden

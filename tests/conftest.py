@@ -1,12 +1,13 @@
 import os
 import shutil
+import threading
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
 from autograder.authoring.handout import library_names
-from autograder.grading.key import make_keys_at_once
+from autograder.grading.key import AnswerKey, make_keys_at_once
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -37,6 +38,11 @@ def pytest_collection_finish(session):
         with FileLock(cache / "keys.lock"):
             make_keys_at_once(COURSE, [exercise.name for exercise in COURSE.select(["core"])])
             library_names(COURSE)
+            # Most tests grade this exercise, and a wrong answer needs these parts of its key.
+            key = AnswerKey(COURSE, "length_norm", threading.RLock())
+            assert key.fresh.cases and [
+                *map(key.mutants, COURSE.exercises["length_norm"].checks.signatures)
+            ]
 
 
 @pytest.fixture

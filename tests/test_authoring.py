@@ -96,6 +96,7 @@ def test_a_mistake_in_the_settings_is_named(root, old, new, message):
     assert message in s2s("handout", cwd=root, code=2).output
 
 
+@pytest.mark.slow
 def test_exercises_can_be_dropped_with_the_labs_that_need_them(root):
     text = (root / SETTINGS).read_text()
     dropped = "reinforce|batched_beam|constrained|encoder_decoder|sampling|transformer_decoder"

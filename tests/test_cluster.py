@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 
+import pytest
 from distributed import Client, LocalCluster
 
 from tests.support import (
@@ -22,6 +23,7 @@ SIZE = 48
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_class_is_graded_though_a_worker_is_lost(tmp_path):
     sources = [reference("length_norm"), mistaken("length_norm", "returns_the_index")]
     sources.append(sources[0].replace("return logp /", "return logq /"))

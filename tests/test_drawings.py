@@ -23,6 +23,7 @@ def test_every_page_carries_its_picture_into_a_notebook(exercise):
     assert "](data:image/png;base64," in problem_cell(exercise, "the cell").source
 
 
+@pytest.mark.slow
 def test_jupyterlab_shows_each_picture_and_draws_each_failure(tmp_path, page):
     names = ["masked_encode", "beam_search"]
     s2s("handout", "--notebook", "--only", ",".join(names), "--out", given := tmp_path / "given")

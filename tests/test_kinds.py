@@ -81,6 +81,7 @@ def test_building_refuses_what_it_cannot_compare_and_lists_every_stale_mistake(r
     assert len(output.partition("no longer fit the reference:")[2].splitlines()) > 3
 
 
+@pytest.mark.slow
 def test_verify_refuses_text_left_over_from_the_scaffold(root):
     s2s("build", *ONLY, cwd=root)
     output = s2s("verify", *ONLY, cwd=root, code=1).output

@@ -61,6 +61,7 @@ def test_with_stubs_a_lab_says_what_to_finish(out):
 
 
 @linux_only
+@pytest.mark.slow
 def test_written_questions_are_marked_in_nbgrader_and_count(tmp_path):
     nb = NbCourse(tmp_path, ROOT, "--only", "lab_padding")
     nb.nbgrader("generate_assignment", "lab_padding")

@@ -73,6 +73,7 @@ def test_stock_nbgrader_gives_our_points_and_leaks_nothing(nb):
         assert not any(marker in text for text in texts(folder) for marker in MARKERS)
 
 
+@pytest.mark.slow
 def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
     out = nb.folder / "ours" / "grades"
     for done in ("autograded", "feedback"):

@@ -74,6 +74,7 @@ def test_its_dates_and_extensions_count_and_a_conflict_is_refused(nb):
     assert "core is due 2021-02-16 23:59 UTC" in refusal(nb)
 
 
+@pytest.mark.slow
 def test_its_own_penalty_stands_unless_the_course_sets_one(nb):
     nb.hand_in("a", "core", {ANSWER: RIGHT} | on(17))
     with gradebook(nb) as book:
@@ -133,6 +134,7 @@ def test_without_our_config_autograde_keeps_no_mark_and_no_output(nb):
     assert not (nb.root / "autograded/a/core").exists()
 
 
+@pytest.mark.slow
 def test_other_assignments_of_the_course_are_autograded_as_ever(nb):
     cell = new_code_cell("assert 1 + 1 == 2")
     flags = {"grade": True, "solution": False, "locked": True, "task": False}
@@ -147,6 +149,7 @@ def test_other_assignments_of_the_course_are_autograded_as_ever(nb):
     assert nb.exported() == {"a": 13}
 
 
+@pytest.mark.slow
 def test_labs_are_found_charged_and_held_back_as_elsewhere(nb):
     assert not [*(nb.root / "release" / LAB).glob(f"*/{FILE}")]
     set_up(nb.course, DUE)

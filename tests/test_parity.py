@@ -69,6 +69,7 @@ IMPORTS = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_zip_that_packs_without_a_warning_gets_full_marks(fresh, tmp_path, monkeypatch):
     draw, clean = random.Random(0), []
     for number in range(16):
@@ -172,6 +173,7 @@ def test_the_grader_gives_full_marks_or_says_what_it_lacks(tmp_path):
         assert words in flags and bool(words) == bool(flags), student
 
 
+@pytest.mark.slow
 def test_a_result_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_path):
     course, packages = copy_course(tmp_path / "course"), tmp_path / "site-packages"
     write(course, {f"class/a/{NAME}.py": using("extra.go()", "import extra")})
@@ -259,6 +261,7 @@ def test_names_that_the_grader_lacks_are_warned_of_and_fail_validate(handout):
 HELPED = using("logp *= scale(1)", "def scale(n):\n    return n")
 
 
+@pytest.mark.slow
 def test_an_inline_notebook_speaks_of_cells_and_is_graded_as_it_was_checked(tmp_path):
     s2s("handout", "--notebook", "--only", NAME, "--out", tmp_path)
     page = nbformat.read(tmp_path / "core.ipynb", 4)
@@ -325,6 +328,7 @@ for text in {values!r}:
 """
 
 
+@pytest.mark.slow
 def test_a_lab_trains_again_for_a_change_to_a_value_of_any_type_and_only_then(tmp_path):
     values = [text for pair in LAB_EDITS for text in pair]
     places = {"root": str(ROOT / "assignments"), "answers": str(ROOT / "solutions")}

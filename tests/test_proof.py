@@ -4,6 +4,8 @@ import random
 import re
 import sys
 
+import pytest
+
 from bench import golden
 from tests.support import CORE, COURSE, copy_course, edit, mistaken, run, s2s, write
 
@@ -15,6 +17,7 @@ def test_the_core_is_proven_with_mutants():
         assert int(row[1]) >= 3 and int(row[2]) >= (6 if name == "length_norm" else 10)
 
 
+@pytest.mark.slow
 def test_the_other_exercises_are_proven():
     others = [name for name in COURSE.exercises if name not in CORE]
     output = s2s("verify", "--only", ",".join(others)).output
@@ -30,6 +33,7 @@ def test_a_sample_of_the_answers_has_its_recorded_marks(tmp_path):
     assert golden.marks(tmp_path, sample) == {key: recorded[key] for key in sample}
 
 
+@pytest.mark.slow
 def test_the_core_is_proven_on_another_seed(tmp_path):
     edit(copy_course(tmp_path) / "solutions" / "course.toml", "seed = 6050", "seed = 1")
     assert "holds on 1 seed" in s2s("verify", "--only", "core", cwd=tmp_path).output

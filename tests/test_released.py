@@ -67,6 +67,7 @@ def test_the_old_handout_packs_a_zip_that_is_graded(made, tmp_path):
         assert graded["submission"]["total"] == 10
 
 
+@pytest.mark.slow
 def test_the_old_output_folder_opens_and_keeps_its_marks(made, course, tmp_path):
     out = shutil.copytree(made / "out", tmp_path / "out")
     before = {student: record["total"] for student, record in results(out).items()}
@@ -78,6 +79,7 @@ def test_the_old_output_folder_opens_and_keeps_its_marks(made, course, tmp_path)
 
 
 @linux_only
+@pytest.mark.slow
 def test_the_old_nbgrader_release_is_graded_both_ways(made):
     nb = NbCourse(made, made / "course", release=False)
     nb.nbgrader("generate_assignment", "core")
@@ -89,6 +91,7 @@ def test_the_old_nbgrader_release_is_graded_both_ways(made):
     nb.release(*ONLY)
 
 
+@pytest.mark.slow
 def test_an_upgrade_keeps_an_edit_a_weight_and_an_exercise_of_ones_own(course):
     def snapshot():
         files = (p for p in course.rglob("*") if p.is_file() and p.suffix != ".pyc")
@@ -128,6 +131,7 @@ def test_an_upgrade_keeps_an_edit_a_weight_and_an_exercise_of_ones_own(course):
     s2s("verify", "--only", "mine", cwd=course)
 
 
+@pytest.mark.slow
 def test_an_exercise_whose_new_files_do_not_fit_an_edit_is_held_back(tmp_path):
     s2s("init", tmp_path)
     text = (tmp_path / "solutions/course.toml").read_text()

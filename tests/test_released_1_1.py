@@ -69,6 +69,7 @@ def test_the_output_folder_keeps_its_totals_until_the_course_declares_otherwise(
     assert after == {"a": (9.5, 10), "b": (0, 10), "c": (4, 10)}
 
 
+@pytest.mark.slow
 def test_the_course_works_as_it_is_and_its_upgrade_prints_the_changelog(made, tmp_path):
     course = shutil.copytree(made / "course", tmp_path / "course")
     s2s("handout", cwd=course)
@@ -90,6 +91,7 @@ def test_the_handout_takes_todays_zip_and_keeps_its_work(made, tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_the_nbgrader_release_is_graded_and_keeps_its_manual_marks(made):
     nb, old = NbCourse(made, made / "course", release=False), released_kit("c8224cf", made / "kit")
     for assignment in ("core", "lab_think"):

@@ -223,6 +223,7 @@ def test_a_term(course, tmp_path, page):
     assert "An override holds length_norm at 9, below its automatic 10" in regrade()
 
 
+@pytest.mark.slow
 def test_notebooks_for_colab_work_alone_and_are_graded_as_they_come_back(course, tmp_path):
     s2s("handout", "--notebook", "--out", tmp_path, cwd=course)
     names = {path.stem for path in tmp_path.glob("*.ipynb")}
