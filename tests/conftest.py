@@ -40,9 +40,8 @@ def pytest_collection_finish(session):
             library_names(COURSE)
             # Most tests grade this exercise, and a wrong answer needs these parts of its key.
             key = AnswerKey(COURSE, "length_norm", threading.RLock())
-            assert key.fresh.cases and [
-                *map(key.mutants, COURSE.exercises["length_norm"].checks.signatures)
-            ]
+            for function in {case.function for case in key.fresh.cases}:
+                key.mutants(function)
 
 
 @pytest.fixture

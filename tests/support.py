@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -71,6 +72,10 @@ def results(out):
 def doubts(student):
     """Its flags, but for copies: most answers in these tests are made from our solutions."""
     return [flag for flag in student["flags"] if "may be a copy" not in flag]
+
+
+def without_tags(html):
+    return re.sub(r"<[^>]*>", "", html)
 
 
 def rows(path):

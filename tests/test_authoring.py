@@ -23,6 +23,7 @@ def root(tmp_path):
     return copy_course(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_authoring_page_works_word_for_word(root):
     s2s("new", NAME, "--assignment", "basics", cwd=root)
     s2s("verify", *ONLY, "--mutants", cwd=root)

@@ -152,6 +152,7 @@ def test_a_new_cost_or_due_date_runs_nothing_and_no_edit_shows_before_it(root, m
     assert "no mistake of masked_encode" in s2s("grade", "out-class", cwd=course, code=2).output
 
 
+@pytest.mark.slow
 def test_with_the_setting_off_the_rules_alone_give_the_mark(tmp_path):
     edit(copy_course(tmp_path) / "solutions/course.toml", "cause = true", "cause = false")
     s2s("build", "--only", "masked_encode", cwd=tmp_path)

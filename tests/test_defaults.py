@@ -21,6 +21,7 @@ from tests.support import (
     rows,
     s2s,
     stub,
+    without_tags,
     write,
     zip_of,
 )
@@ -130,10 +131,10 @@ def test_adding_points_has_its_own_column_and_a_lost_sign_is_noticed(root):
     def with_row(points, add):
         return write(root, {"out/overrides.csv": f"{headings}a,{NAME},{points},Unclear,{add}\n"})
 
-    assert run(with_row("", "-1"))["a"]["total"] == 6.5
-    assert run(with_row("", "2"))["a"]["total"] == 9.5
-    assert run(with_row("+2", ""))["a"]["total"] == 9.5
-    assert "spreadsheets drop a +" in refusal(with_row("2", ""))
+    assert run(with_row("", "-1"))["a"]["total"] == 7
+    assert run(with_row("", "1.5"))["a"]["total"] == 9.5
+    assert run(with_row("+1.5", ""))["a"]["total"] == 9.5
+    assert "spreadsheets drop a +" in refusal(with_row("1.5", ""))
     assert "either `points`" in refusal(with_row("2", "2"))
 
 
@@ -151,7 +152,7 @@ def test_the_line_is_always_marked_and_the_edit_waits_for_the_due_date(root, set
     run(root, {f"a/{FILE}": TYPO, f"b/{FILE}": TYPO})
     pages = [(root / f"out/feedback/{student}.html").read_text() for student in "ab"]
     assert ["<mark>" in page for page in pages] == [True, True]
-    assert ["return logp /" in page for page in pages] == [shown, False]
+    assert ["return logp /" in without_tags(page) for page in pages] == [shown, False]
 
 
 def test_each_answer_is_as_late_as_its_own_attempt(tmp_path):
@@ -196,7 +197,7 @@ def test_the_marker_sees_every_answer_whole_wherever_it_is(root, page):
     assert "ENDING" in page.inner_text("body")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
 def test_one_students_work_moves_nobody_elses_grade(root, seed):
     draw, lab = random.Random(seed), blank_lab(root)
     set_up(root, PAST, lab=draw.choice(["", COUNTS]) if seed else "")

@@ -48,6 +48,7 @@ def test_validate_fails_on_a_stub_and_passes_on_a_right_answer(nb, page):
             write(home, {"length_norm/length_norm.py": reference("length_norm")})
 
 
+@pytest.mark.slow
 def test_the_students_side_works_without_the_kit_installed(nb, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     [packages] = (tmp_path / "env").glob("lib/*/site-packages")

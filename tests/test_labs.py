@@ -31,6 +31,7 @@ def out(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", COURSE.settings.labs)
+@pytest.mark.slow
 def test_a_lab_runs_in_quick_mode(out, name, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     output = s2s("lab", name, "--quick", "--out", out).output

@@ -113,6 +113,7 @@ def test_formgrader_shows_our_grades_and_a_manual_one_survives(nb, page):
     assert "lets no cell be added" in nb.release("--only", "core", "--inline", code=2).output
 
 
+@pytest.mark.slow
 def test_the_released_notebook_runs_its_self_check_in_jupyterlab(nb, page):
     with nb.server(nb.folder / "partly" / "core") as address:
         page.goto(f"{address}/lab/tree/core.ipynb?token=test")

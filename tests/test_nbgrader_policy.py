@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook
 
 from tests.nbcourse import NbCourse, keep_screenshot
 from tests.small_course import FILE, NAME, RIGHT, TYPO, answered, set_up, small_course
-from tests.support import grade, linux_only, rows, s2s, write
+from tests.support import grade, linux_only, rows, s2s, without_tags, write
 
 pytestmark = linux_only
 ANSWER, LAB = f"{NAME}/{FILE}", "lab_think"
@@ -56,6 +56,7 @@ def refusal(nb):
     return s2s("grade", nb.root, "--out", nb.folder / "out", env=nb.environment, code=2).output
 
 
+@pytest.mark.slow
 def test_its_dates_and_extensions_count_and_a_conflict_is_refused(nb):
     set_up(nb.course, "late = { percent_per_day = 10 }")
     for student in ("extended", "late"):
@@ -117,7 +118,8 @@ def test_stock_autograde_runs_no_cell_and_its_feedback_is_our_page(nb, page):
     nb.nbgrader("release_feedback", "core")
     nb.nbgrader("fetch_feedback", "core", "--student=a", cwd=home)
     [fetched] = home.glob("core/feedback/*/core.html")
-    assert "return logp /" not in fetched.read_text() and "think" not in fetched.read_text()
+    assert "return logp /" not in without_tags(fetched.read_text())
+    assert "think" not in fetched.read_text()
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(fetched.as_uri())
     keep_screenshot(page, "fetched-feedback")

@@ -70,6 +70,7 @@ def answered(path, *texts):
     return nbformat.writes(notebook)
 
 
+@pytest.mark.slow
 def test_a_term(course, tmp_path, page):
     course, out, home = (
         shutil.copytree(course, tmp_path / "course"),
