@@ -43,6 +43,7 @@ def test_the_authoring_page_works_word_for_word(root):
     assert (result["points"], result["mistakes"]) == (7, ["overflows"])
 
 
+@pytest.mark.slow
 def test_verify_finds_weak_checks_and_leaks_and_build_spares_work(root):
     folder = root / "solutions" / "reverse_source"
     (folder / "mistakes.py").unlink()

@@ -35,6 +35,7 @@ def nb(tmp_path_factory):
     return nb
 
 
+@pytest.mark.slow
 def test_validate_fails_on_a_stub_and_passes_on_a_right_answer(nb, page):
     home = shutil.copytree(nb.root / "release/core", nb.folder / "home")
     with nb.server(home) as address:
@@ -99,6 +100,7 @@ def worked_lab(nb, answer):
     return {f"{LAB}.ipynb": nbformat.writes(notebook)}
 
 
+@pytest.mark.slow
 def test_a_marker_sees_the_notebook_that_was_handed_in(nb, page):
     out = write(
         nb.folder / "out", {"roster.csv": 'id,username,name\n010,ann,"García, Ann"\n2010,bo,Bo'}

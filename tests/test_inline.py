@@ -29,6 +29,7 @@ def answered(nb):
     return notebook, cells
 
 
+@pytest.mark.slow
 def test_it_works_alone_in_an_empty_folder(nb, tmp_path):
     assert [path.name for path in (nb.root / "release/core").iterdir()] == ["core.ipynb"]
     notebook, cells = answered(nb)

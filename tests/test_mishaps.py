@@ -207,6 +207,7 @@ def test_grading_again_changes_nothing_and_runs_nothing(batch):
     assert json.loads((root / "out" / "results.json").read_text())["students"] == before
 
 
+@pytest.mark.slow
 def test_the_portable_worker_gives_the_same_results_from_an_empty_store(batch):
     root, confined = batch
     chosen = ("endless_loop", "os_exit", "input", "patched_library")

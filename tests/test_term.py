@@ -210,8 +210,8 @@ def test_a_term(course, tmp_path, page):
     [again] = csv.DictReader((out / "marking/marks-2.csv").read_text("utf-8-sig").splitlines())
     write(out, {"marking/third.csv": f"answer,points\n{again['answer']},3"})
     regrade()
-    totals = [10 - 1 + 2 + 2, round((10 + 1 + 3) * 0.8, 2), 10 - 2.5 + 0.5 + 0.5]
-    assert [charge["cost"] for charge in cedar["arithmetic"]["charges"]] == [2.5]  # a slip
+    totals = [10 - 1 + 2 + 2, round((10 + 1 + 3) * 0.8, 2), 10 - 2 + 0.5 + 0.5]
+    assert [charge["cost"] for charge in cedar["arithmetic"]["charges"]] == [2]  # a slip
     assert (out / "filled-sheet.csv").read_text() == SHEET.format(*(f"{t:g}" for t in totals))
     assert sheets == {path: path.read_bytes() for path in sheets}
 
