@@ -87,6 +87,8 @@ def _with_repairs(
 
     repairer, finished = Repairer(runner, key, analysis), True
     try:
+        if is_settled_by_name(analysis) and repairer.undo(*analysis.named):
+            return replace(found, repairs=repairer.tried), finished
         if diagnosis().attempted:
             repairer.try_small_edits()
             found = replace(found, repairs=repairer.tried)

@@ -293,8 +293,8 @@ def test_answers_that_were_written_apart_are_not_alike(name):
         sources[key] = "passed" if answer["kind"] == "right" else "partial", answer["source"]
     seen = {}
     for key, (status, source) in sources.items():
-        if fingerprint := distinctive_fingerprint(
-            COURSE.exercises[key.split("/")[0]].checks, source, status
-        ):
+        exercise = key.split("/")[0]
+        checks = COURSE.exercises[exercise].checks
+        if fingerprint := distinctive_fingerprint(checks, source, status, reference(exercise)):
             seen.setdefault(fingerprint, []).append(key)
     assert len(seen) > 150 and [keys for keys in seen.values() if keys[1:]] == []

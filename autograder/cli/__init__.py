@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from autograder.cli.arguments import make_parser
@@ -15,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     print_any_text()
     options = make_parser().parse_args(argv)
     try:
-        if options.command == "grade" and not (options.unconfined or options.scheduler):
+        if options.command == "grade" and _will_need_workers(options):
             start_early()
         module = importlib.import_module(f"autograder.cli.{options.module}")
         return int(getattr(module, options.command)(options) or 0)
@@ -25,3 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\ns2s: stopped. Finished work is kept.", file=sys.stderr)
         return 130
+
+
+def _will_need_workers(options: Namespace) -> bool:
+    """A folder that was graded before mostly needs none."""
+    is_first_run = not (options.out / "results.sqlite").exists()
+    return is_first_run and not (options.unconfined or options.scheduler)

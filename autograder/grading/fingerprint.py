@@ -1,33 +1,70 @@
 """An answer's code, apart from names, comments and layout."""
 
 import ast
-import hashlib
+from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
 
 from autograder.answers.definitions import definitions
-from autograder.answers.syntax import names_bound, size, top_names, try_parse
+from autograder.answers.syntax import names_bound, parse, size, top_names, try_parse
 from autograder.cases.public import PublicChecks
+from autograder.grading.digests import digest
+from autograder.marking.changes import rows
+from autograder.marking.operations import operations
 from autograder.marking.results import Status
 from autograder.marking.stub import stub_size
 
 # Nodes of syntax beyond the stub's. A line has about fifteen.
 LEAST_RIGHT, LEAST_WRONG = 100, 50
+# No two people spell this much in the same way, whatever hints they follow.
+LEAST_BEYOND_HINTS = 250
+# What an answer may add to the reference's steps, and still be what the hints lead to.
+OWN_OPERATIONS, OWN_STATEMENTS = 2, 2
 _LOOKS = ("annotation", "returns", "type_comment", "exc", "msg", "kind", "ctx", "simple")
 
 
-def distinctive_fingerprint(checks: PublicChecks, source: str, status: str) -> str:
-    """Short right answers are alike by nature. Less of the same wrong code is enough."""
+class Fingerprint(NamedTuple):
+    """Two digests, and how much code they stand for."""
+
+    structure: str = ""
+    names: str = ""
+    size: int = 0
+
+
+def distinctive_fingerprint(checks: PublicChecks, source: str, status: str, reference: str) -> str:
+    """Short right answers are alike by nature. Less of the same wrong code is enough.
+
+    Hints lead to the reference's steps, so a short right answer that takes just those matches
+    another only if their names agree too. That part of its fingerprint comes after a space.
+    """
     if status not in (Status.PASSED, Status.PARTIAL, Status.FAILED):
         return ""
-    found, count = fingerprint(source, checks.signatures)
-    written = count - stub_size(checks.stub)
-    return found if written >= (LEAST_RIGHT if status == Status.PASSED else LEAST_WRONG) else ""
+    code = fingerprint(source, checks.signatures)
+    is_right, written = status == Status.PASSED, code.size - stub_size(checks.stub)
+    if written < (LEAST_RIGHT if is_right else LEAST_WRONG):
+        return ""
+    is_short = written < LEAST_BEYOND_HINTS
+    if is_right and is_short and _takes_the_same_steps(source, reference, tuple(checks.signatures)):
+        return f"{code.structure} {code.names}"
+    return code.structure
 
 
-def fingerprint(source: str, functions: Collection[str]) -> tuple[str, int]:
-    """A digest that copies share, and how much code it stands for."""
+def _takes_the_same_steps(source: str, reference: str, functions: tuple[str, ...]) -> bool:
+    (theirs, their_length), (ours, length) = _steps(source, functions), _steps(reference, functions)
+    return (theirs - ours).total() <= OWN_OPERATIONS and their_length - length <= OWN_STATEMENTS
+
+
+@lru_cache(maxsize=64)
+def _steps(source: str, functions: tuple[str, ...]) -> tuple[Counter[str], int]:
+    code = definitions(try_parse(source) or parse(source), functions)
+    written = [node for node in code if not isinstance(node, ast.Import | ast.ImportFrom)]
+    return operations(written), sum(len(rows(getattr(node, "body", ()))) for node in written)
+
+
+def fingerprint(source: str, functions: Collection[str]) -> Fingerprint:
     if not (tree := try_parse(source)):
-        return "", 0
+        return Fingerprint()
     kept = [
         n for n in definitions(tree, functions) if not isinstance(n, ast.Import | ast.ImportFrom)
     ]
@@ -40,12 +77,13 @@ def fingerprint(source: str, functions: Collection[str]) -> tuple[str, int]:
             words += _words(statement, shared)
         count = size(ast.Module(kept, []))
     except RecursionError:
-        return "", 0
+        return Fingerprint()
     numbers: dict[str, int] = {}
     plain = [
         numbers.setdefault(word, len(numbers)) if word.startswith("$") else word for word in words
     ]
-    return hashlib.sha256(repr(plain).encode()).hexdigest()[:16], count
+    names = [word.partition(" ")[2] for word in numbers]
+    return Fingerprint(digest(plain)[:16], digest(names)[:8], count)
 
 
 def _words(top: ast.stmt, shared: set[str]) -> list[str]:
@@ -65,7 +103,7 @@ def _words(top: ast.stmt, shared: set[str]) -> list[str]:
             for item in (*value, "]") if type(value) is list else (value,):
                 if isinstance(item, ast.AST):
                     walk(item)
-                elif field in ("id", "arg", "name") and item:
+                elif field in ("id", "arg", "name") and item and type(node) is not ast.keyword:
                     names.append(len(words))
                     words.append(item)
                     if _binds(node) and node is not top:

@@ -126,7 +126,8 @@ class Grader:
             )
             if self._closed:  # we ended its worker ourselves, which looks like a crash
                 raise KitError("The grader was stopped.")
-            fingerprint = distinctive_fingerprint(checks, answer.source, result.status)
+            reference = self.key(name).right_answers[0] if result.status == Status.PASSED else ""
+            fingerprint = distinctive_fingerprint(checks, answer.source, result.status, reference)
             return replace(result, fingerprint=fingerprint)
         except (KitError, OSError) as error:
             return ExerciseResult(Status.GRADER_ERROR, problem=str(error))

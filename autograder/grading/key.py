@@ -64,6 +64,10 @@ class AnswerKey:
         paths = [self._exercise.reference, *self._exercise.alternatives]
         return [read_text(path) for path in paths[:MAX_RIGHT_ANSWERS]]
 
+    def forms_of(self, mistake: str) -> list[str]:
+        with self._lock:
+            return [source for name, source in self._forms if name == mistake]
+
     def mutants(self, function: str) -> list[Symptom]:
         def observe() -> list[Any]:
             from autograder.checks.mutant_results import mutant_results
@@ -82,6 +86,14 @@ class AnswerKey:
             return [symptom.as_data() for symptom in self.planner.symptoms(self._plan)]
 
         return [Symptom.from_data(data) for data in self._kept("symptoms", observe)]
+
+    @cached_property
+    def _forms(self) -> list[Any]:
+        def apply() -> list[Any]:
+            reference, mistakes = self.planner.source, self.planner.mistakes
+            return [[m.name, source] for m in mistakes for source in m.sources(reference)]
+
+        return self._kept("forms", apply)
 
     @cached_property
     def _fresh(self) -> Batch:
@@ -134,7 +146,9 @@ def make_keys_at_once(course: Course, names: Sequence[str]) -> None:
 
 def _make_key(course: Course, name: str) -> None:
     with suppress(KitError):
-        print(name, len(AnswerKey(course, name, threading.RLock()).symptoms))
+        key = AnswerKey(course, name, threading.RLock())
+        for symptom in key.symptoms[:1]:
+            key.forms_of(symptom.mistake)
 
 
 def _place(exercise: Exercise, part: str) -> Path:

@@ -7,6 +7,7 @@ only line numbers and a tier are taken from it.
 import ast
 import copy
 from collections.abc import Sequence
+from functools import lru_cache
 
 from autograder.answers.call_graph import used_by
 from autograder.answers.syntax import functions_in, parse, try_parse
@@ -17,10 +18,12 @@ from autograder.marking.evidence import MAX_REPAIR_EDITS, Repair, RepairEdit, Ti
 
 def described(answer: str, before: str, after: str, right_answers: Sequence[str]) -> Repair | None:
     """One edit for each function that differs. `before` is the `answer` after any small edits."""
-    old, new = parse(before), try_parse(after)
-    if not new or not _literals(new) <= _literals(old, *map(parse, right_answers)):
+    original, old, new = try_parse(answer), try_parse(before), try_parse(after)
+    if not (original and old and new):
         return None
-    written, had, has = functions_in(parse(answer)), functions_in(old), functions_in(new)
+    if _literals(after).difference(_literals(before), *map(_literals, right_answers)):
+        return None
+    written, had, has = functions_in(original), functions_in(old), functions_in(new)
     lent, edits = _new_definitions(old, new), []
     differing = [n for n in had if n in has and change_between(had[n], has[n]).places]
     reached = {name: [has[used] for used in used_by(name, has)] for name in differing}
@@ -38,9 +41,12 @@ def described(answer: str, before: str, after: str, right_answers: Sequence[str]
     return Repair(after, edits) if 0 < len(edits) <= 2 * MAX_REPAIR_EDITS else None
 
 
-def _literals(*trees: ast.Module) -> set[str]:
+@lru_cache(maxsize=256)
+def _literals(source: str) -> set[str]:
     """Code could be hidden in a string, where it would not be counted."""
-    constants = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant))
+    constants = (
+        n for n in ast.walk(try_parse(source) or parse(source)) if isinstance(n, ast.Constant)
+    )
     return {repr(node.value) for node in constants if isinstance(node.value, str | bytes)}
 
 

@@ -63,6 +63,8 @@ OPERATIONS_PER_FURTHER_PLACE = 2
 REWRITTEN_SHARE = 0.7
 # More marked lines point at nothing.
 MOST_LINES_MARKED = 4
+# If undoing a known mistake changes more lines than this, a search may find a closer one.
+MOST_LINES_UNDONE = 2
 
 # Naming a known mistake
 

@@ -1,6 +1,7 @@
 """The search for a few edits that make an answer pass its public cases. It runs only in a worker.
 
 It never sees a solution, so it runs in the handout too. `borrowing` takes over where it fails.
+In grading, `undoing` comes before both, for an answer that one known mistake explains.
 
 A repair is evidence, and decides nothing: `marking` checks it on the graded cases and prices it.
 

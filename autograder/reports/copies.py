@@ -11,13 +11,12 @@ from autograder.classroom.grade import StudentGrade
 from autograder.course.exercise import Exercise
 from autograder.course.markers import BEGIN, END
 from autograder.files import read_text, write_whole
-from autograder.grading.fingerprint import distinctive_fingerprint
+from autograder.grading.fingerprint import fingerprint
 from autograder.marking.results import Status
 from autograder.reports.pages import render
 
 FOLDER = "answers"
 PAGE = "copies.html"
-MAX_SHOWN = 4
 
 
 def exported_answer(folder: Path, exercise: str) -> Answer:
@@ -85,14 +84,13 @@ class Copies:
         name, checks = exercise.name, exercise.checks
         write_whole(self._out / FOLDER / "_base" / name / f"{name}.py", checks.stub)
         solutions = {path: read_text(path) for path in (*exercise.alternatives, exercise.reference)}
-        ours = {
-            distinctive_fingerprint(checks, text, Status.PASSED): path
-            for path, text in solutions.items()
-        }
+        ours = {fingerprint(text, checks.signatures)[0]: path for path, text in solutions.items()}
         groups: dict[str, Match] = {}
         for grade in grades:
             key = grade.exercises[name].result.fingerprint
-            source = ours.get(key) if key else None
+            structure = key.partition(" ")[0]
+            if source := ours.get(structure) if key else None:
+                key = structure
             if not source and (name, grade.submission.id) in self._with_markers:
                 key, source = "markers", exercise.reference  # no handout has them
             if key:
@@ -106,9 +104,9 @@ class Copies:
     def _columns(self, match: Match) -> list[tuple[str, str]]:
         """Our solution is only named, since the output folder gets passed around."""
         name, columns = match.exercise.name, []
-        for grade in match.students[:MAX_SHOWN]:
+        for grade in match.students:
             path = self.folder(name, grade.submission.id) / f"{name}.py"
-            columns.append((grade.submission.label, read_text(path) if path.is_file() else ""))
+            columns.append((grade.submission.label, _exact(path) if path.is_file() else ""))
         return columns
 
 

@@ -37,6 +37,9 @@ class Key(Protocol):
     def right_answers(self) -> Sequence[str]:
         """The reference, then the course's other right answers. The self-check has none."""
 
+    def forms_of(self, mistake: str) -> Sequence[str]:
+        """The reference with this known mistake, in each form. The self-check has none."""
+
     def mutants(self, function: str) -> Sequence[Symptom]:
         """What each mutant of the reference gives on this function's cases, under its tier."""
 

@@ -9,9 +9,11 @@ from autograder.cases.case import Trial
 from autograder.marking import prices
 from autograder.marking.analysis import Analysis
 from autograder.marking.borrowed import described
-from autograder.marking.evidence import Repair
+from autograder.marking.evidence import Repair, Tier
 from autograder.marking.repairs import TriedRepair, edit_to_leave_out, failures_left
 from autograder.repair import tuning
+from autograder.repair.edits import difference
+from autograder.repair.undoing import with_mistake_undone
 from autograder.runner.observing import Key, observe, tree_of, without_running
 from autograder.runner.runner import Runner
 
@@ -23,6 +25,25 @@ class Repairer:
         self._runner, self._key, self._analysis = runner, key, analysis
         self.tried: list[TriedRepair] = []
         self.borrowed: TriedRepair | None = None
+
+    def undo(self, mistake: str) -> bool:
+        """Whether reversing one of the mistake's own forms makes the whole answer pass."""
+        source, right = self._runner.answer.source, self._key.right_answers
+        for form in self._key.forms_of(mistake):
+            text = with_mistake_undone(source, form, right[0])
+            repair = described(source, source, text, right) if text else None
+            if not repair or len(repair.edits) > 1:
+                continue
+            [edit] = repair.edits
+            if not 0 < len(edit.lines) <= prices.MOST_LINES_UNDONE:
+                continue
+            if edit.tier == Tier.DETAIL:  # no more than a small edit would show
+                edit = replace(edit, change=difference(parse(source), parse(repair.source)))
+            tried = self._run(Repair(repair.source, [edit]), self._analysis, holds_solution=True)
+            if not tried.after.failing:
+                self.tried.append(tried)
+                return True
+        return False
 
     def try_small_edits(self) -> None:
         """Search on the public cases, and run what is found on the graded ones.

@@ -38,6 +38,9 @@ class PublicKey:
         self.symptoms, self.fresh = checks.symptoms, Batch([], [])
         self.right_answers: list[str] = []
 
+    def forms_of(self, mistake: str) -> list[str]:
+        return []
+
     def mutants(self, function: str) -> list[Symptom]:
         return []
 
