@@ -16,7 +16,7 @@ from autograder.classroom.store import open_store
 from autograder.classroom.submission import Submission
 from autograder.course.layout import LAB_PREFIX, Course
 from autograder.errors import KitError
-from autograder.feedback.arithmetic import arithmetic, arithmetic_text, shown
+from autograder.feedback.arithmetic import arithmetic_text, shown
 from autograder.feedback.causes import place_of
 from autograder.feedback.explain import explanation
 from autograder.feedback.inputs import in_brief
@@ -26,10 +26,11 @@ from autograder.files import write_whole
 from autograder.grading.digests import answer_digest
 from autograder.grading.grader import Grader
 from autograder.marking.results import Cause
-from autograder.marking.scoring import Charge, Score, describe
+from autograder.marking.scoring import describe
 from autograder.reports.copies import Copies, exported_answer
 from autograder.reports.folder import earlier_students
-from autograder.reports.history import history_of
+from autograder.reports.gradefiles import arithmetic_in
+from autograder.reports.history import histories
 from autograder.reports.pages import filenames
 from autograder.sandbox.confinement.protection import required
 
@@ -57,7 +58,7 @@ class Appeal:
                 f"{out} has no {exercise!r}. It has: {', '.join(self._record['exercises'])}."
             )
         with open_store(out) as store:
-            self._history = history_of(store, student)
+            self._history = histories(store).get(student, [])
             noted = Path(store.notes("run").get("course", "."))
         self._course = Course.find(Path(course or (noted if noted.is_dir() else ".")))
         self._names = [name for name in self._record["exercises"] if exercise in (None, name)]
@@ -157,11 +158,7 @@ class Appeal:
             )
             quoted = [code[line - 1].strip() for line in cause.lines if line <= len(code)]
             yield from (f"    {line}" for line in cause.change.splitlines() or quoted)
-        if sums := own["arithmetic"]:
-            score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
-            rule_points = own.get("rule_points") or self._course.exercises[name].rule_points
-            passed = [rule for rule, has_passed in own["criteria"].items() if has_passed]
-            rows = arithmetic(rule_points, passed, own.get("regained", ()), score, own["points"])
+        if rows := arithmetic_in({"rule_points": self._course.exercises[name].rule_points} | own):
             yield from ["", *arithmetic_text(rows)]
 
     def _evidence(self, name: str, failing: list[Trial] | None) -> Iterator[str]:

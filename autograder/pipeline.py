@@ -1,7 +1,7 @@
 """`s2s grade`, from a source of submissions to everything in the output folder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,8 +12,9 @@ from rich.progress import track
 
 from autograder.classroom.assessing import assess
 from autograder.classroom.batch import ClassGrader, Engine, Graded
-from autograder.classroom.declared import Inherited, what_counts
-from autograder.classroom.grade import Manual, StudentGrade
+from autograder.classroom.decisions import Decisions
+from autograder.classroom.declared import Declared, Inherited, what_counts
+from autograder.classroom.grade import StudentGrade
 from autograder.classroom.identity import Directory, match_roster
 from autograder.classroom.overrides import (
     OVERRIDE_COLUMNS,
@@ -23,6 +24,7 @@ from autograder.classroom.overrides import (
     read_overrides,
 )
 from autograder.classroom.policy import EXTENSION_COLUMNS, Policy, zone_of
+from autograder.classroom.reviewed import Review, Reviewed, key_of, owners_given
 from autograder.classroom.store import Store, open_store
 from autograder.classroom.submission import Submission
 from autograder.course.exercise import Exercise, by_assignment
@@ -43,6 +45,7 @@ from autograder.reports.folder import (
 from autograder.reports.gradefiles import student_record, write_grade_files
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
+from autograder.reports.review_index import writing_index
 from autograder.reports.summary import ClassSummary
 
 if TYPE_CHECKING:
@@ -91,7 +94,13 @@ class GradingRun:
         if self.intake.kind == "nbgrader":  # there, each lab is an assignment of its own
             self._inherited = replace(self._inherited, labs=[])
         declared = what_counts(course, exercises, only, self._inherited, self._warnings)
-        self.students = match_roster(found, people, declared.teams) if roster else found
+        self._log, self.students = Decisions(out), found
+        if roster:
+            owners = owners_given(self._log)
+            self.students = match_roster(
+                found, people, declared.teams, lambda sent: owners.get(key_of(sent.ids[0][1]))
+            )
+        self._review = Review(self._log, exercises, self.students)
         extensions = self._table("extensions", files.extensions)
         platform = gradebook.deadlines if gradebook else None
         self._policy = Policy(course, self.students, self._warnings, extensions, platform)
@@ -102,9 +111,12 @@ class GradingRun:
         self._check_times(roster if any(person.submitted for person in people) else None)
         self.sheet, self.newly_graded = None, 0
         self.marking: Path | None = None
-        self._anonymous, self._written = files.anonymous, None
-        if self.intake.kind != "nbgrader":  # there, formgrader does the marking
-            self._written = WrittenAnswers(course, declared, self.students, out, self._warnings)
+        self._anonymous = files.anonymous
+        if gradebook:
+            declared = Declared(declared.teams, gradebook.labs, [])
+        self._written = WrittenAnswers(
+            course, declared, exercises, self.students, self._log, out, self._warnings
+        )
         if files.sheet:
             names = [*by_assignment(exercises)] or list(only)
             self.sheet = read_sheet(files.sheet, files.column, names, self._warnings)
@@ -112,32 +124,39 @@ class GradingRun:
 
     def grades(
         self, students: Sequence[Submission], engine: Engine, store: Store
-    ) -> Iterator[tuple[Graded, StudentGrade]]:
+    ) -> Iterator[tuple[Graded, StudentGrade, Reviewed]]:
         """Each is entered in nbgrader's gradebook, if there is one. No report is written."""
         self._hold_back_overrides(store, earlier_students(self._out))
         grader = ClassGrader(self._course, self._exercises, engine, store)
         with closing(engine), closing(grader.grade_all(students)) as stream:
             for graded in track(stream, "Grading", len(students), console=Console(stderr=True)):
                 student = graded.submission
-                manual = self._gradebook.receive(graded) if self._gradebook else Manual()
-                if self._written:
+                if self._gradebook:
+                    manual = self._gradebook.receive(graded, self._written.for_gradebook(student))
+                else:
                     manual = self._written.manual(student)
-                overrides = self._overrides.get(student.id, {})
-                grade = assess(graded, self._exercises, self._policy, overrides, manual)
+                reviewed = self._review.of(graded, self._overrides.get(student.id, {}))
+                manual.disputed += reviewed.disputed
+                manual.flags += reviewed.flags
+                grade = assess(graded, self._exercises, self._policy, reviewed.overrides, manual)
                 if self._gradebook:
                     self._gradebook.record(grade)
                 self.newly_graded += graded.newly_graded
-                yield graded, grade
+                yield graded, grade, reviewed
 
-    def finish(self, engine: Engine, find_copies: bool = True) -> ClassSummary:
+    def finish(
+        self, engine: Engine, command: Mapping[str, Any], find_copies: bool = True
+    ) -> ClassSummary:
+        """`command` has the options of this run, with which `s2s review` runs it again."""
         out, grades = self._out, []
         pages = Pages(
             self._course, self._exercises, self.students, out, self.intake.kind == "nbgrader"
         )
         copies = Copies(self._exercises, out, pages.filenames)
-        with open_store(out) as store, closing(engine):
+        with open_store(out) as store, closing(engine), writing_index(out, self._written) as index:
             earlier = earlier_students(out)
-            for graded, grade in self.grades(self.students, engine, store):
+            for graded, grade, reviewed in self.grades(self.students, engine, store):
+                index.add_student(graded, grade, reviewed)
                 copies.export(graded)
                 pages.write_student(grade)
                 grades.append(replace(grade, code={}))  # a class's code would fill the memory
@@ -147,21 +166,29 @@ class GradingRun:
                 content, notes = self.sheet.fill(grades)
                 write_whole(self.filled_sheet, content)
                 warnings += notes
-            has_copies = find_copies and copies.flag(grades)
+            matches = copies.flag(grades, self._log) if find_copies else []
             records = {grade.submission.id: student_record(grade) for grade in grades}
             changed = history.changes(earlier, json.loads(json.dumps(records)) if earlier else {})
             about = self.intake.kind, engine.description, self._exercises
-            summary = ClassSummary(*about, grades, warnings, changed, has_copies)
+            summary = ClassSummary(*about, grades, warnings, changed, bool(matches))
             write_grade_files(summary, records, self._inherited, out)
             history.keep(store, changed)
             store.note("run", {"course": str(self._course.root)})
-            self.marking = self._written.write(self._anonymous) if self._written else None
+            if not self._gradebook:  # there, formgrader takes the place of the sheets
+                self.marking = self._written.write(self._anonymous)
             note_written(out, store)
             pages.write_report(summary)
             pages.write_archive(grades)
             for name, columns in _BLANK_TABLES.items():
                 if not table_in(out, name):
                     write_whole(out / f"{name}.csv", ",".join(columns) + "\n")
+            past = history.histories(store)
+            details = {
+                k: {"record": record, "page": pages.filenames[k], "history": past.get(k, [])}
+                for k, record in records.items()
+            }
+            run = {"command": command, "warnings": warnings, "decided": self._log.latest}
+            index.finish(grades, details, matches, run)
         return summary
 
     def _all_warnings(self, grades: Sequence[StudentGrade], earlier: dict[str, Any]) -> list[str]:

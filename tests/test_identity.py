@@ -48,7 +48,9 @@ def graded(folder, files, course=SMALL, source="class", column=None, only=(), **
     write(folder / "class", files)
     write(folder, {f"{name}.csv": text for name, text in tables.items()})
     named = InstructorFiles(**{name: folder / f"{name}.csv" for name in tables}, column=column)
-    GradingRun(course, course.select(only), folder / source, folder / "out", named).finish(Reader())
+    GradingRun(course, course.select(only), folder / source, folder / "out", named).finish(
+        Reader(), {}
+    )
     results = json.loads((folder / "out/results.json").read_text())
     students = results["students"]
     doubts = [*results["warnings"], *(f"{k}: {f}" for k, s in students.items() for f in s["flags"])]

@@ -17,6 +17,7 @@ from autograder.cases.values import encode, rounded
 from autograder.course.exercise import RULE, Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import make_stub
+from autograder.course.questions import answer_blocks, page_questions
 from autograder.errors import KitError
 from autograder.feedback.wording import plural
 from autograder.files import read_text, write_whole
@@ -94,7 +95,7 @@ def _exercise_changes(course: Course, exercise: Exercise) -> Iterator[Change]:
     plan = planner.plan("public", public=True)
     checks = PublicChecks(
         exercise=exercise.name,
-        stub=make_stub(planner.source, exercise.reference),
+        stub=make_stub(planner.source, exercise.reference) + answer_blocks(exercise),
         signatures=planner.signatures,
         rules=exercise.rules(),
         points=exercise.rule_points,
@@ -143,6 +144,7 @@ def _require_nothing_added(path: Path, rules: set[str]) -> None:
 
 def _sources(course: Course, exercise: Exercise) -> str:
     page = exercise.rules(), exercise.rule_points, *exercise.forbidden()
+    page += tuple(question.name for question in page_questions(exercise))
     return digest(contents(course.check_sources(exercise)), *page)[:16]
 
 

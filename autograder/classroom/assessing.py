@@ -7,6 +7,7 @@ from autograder.classroom.batch import Graded
 from autograder.classroom.grade import TO_MARK, ExerciseGrade, Manual, StudentGrade
 from autograder.classroom.overrides import PENALTY, TOTAL, Override
 from autograder.classroom.policy import Policy
+from autograder.classroom.verdicts import Queued
 from autograder.course.exercise import Exercise, by_assignment
 from autograder.feedback.wording import plural
 from autograder.grading.digests import answer_digest
@@ -36,7 +37,7 @@ def assess(
         grade.overrides[PENALTY] = penalty.applied_to(grade.penalty)
     grade.waiting.update(_waiting(grade, graded))
     if (total := overrides.get(TOTAL)) and (grade.total is not None or total.by is None):
-        if total.by is None and total.points < (grade.total or 0):
+        if total.by is None and max(total.points, total.automatic) < (grade.total or 0):
             flags.append(f"An override holds the total at {total.points:g}, below {grade.total:g}.")
         grade.overrides[TOTAL] = total.applied_to(grade.total or 0)
     if (grade.total or 0) > grade.possible:
@@ -66,14 +67,14 @@ def _exercise_grade(
     elif raw is None:
         flags.append(f"{name} has no automatic grade. {result.problem}")
     flags += [f"{name}: {flag}" for flag in found.flags]
-    if override and override.by is None and override.points < (raw or 0):
+    if override and override.by is None and max(override.points, override.automatic) < (raw or 0):
         flags.append(
             f"An override holds {name} at {override.points:g}, below its automatic {raw:g}."
         )
     if not override:
         if exercise.marking.credit_by_cause and result.unexplained_work:
             earns = f"real work earns {raw or 0:g} of {exercise.possible:g}"
-            flags.append(f"{name}: {earns}, and no cause explains that.")
+            flags.append(Queued(f"{name}: {earns}, and no cause explains that."))
         flags += [f"{name}: {flag}" for flag in result.flags]
     digest = answer_digest(found.answer) if found.answer else ""
     return ExerciseGrade(
@@ -119,7 +120,7 @@ def _about_the_work(grade: StudentGrade) -> Iterator[str]:
     if grade.lateness and absent:
         yield f"Nothing was handed in for {', '.join(absent)}."
     if count := grade.manual.unmarked:
-        yield f"{plural(count, 'written answer')} {TO_MARK}"
+        yield Queued(f"{plural(count, 'written answer')} {TO_MARK}")
 
 
 def _waiting(grade: StudentGrade, graded: Graded) -> Iterator[str]:
@@ -128,7 +129,7 @@ def _waiting(grade: StudentGrade, graded: Graded) -> Iterator[str]:
     for name, own in grade.exercises.items():
         unknown = own.result.status == Status.REFUSED or graded.found[name].undecided
         unknown |= grade.submission.undecided
-        if unknown and not own.override:
+        if (unknown and not own.override) or {name, TOTAL, PENALTY} & {*grade.manual.disputed}:
             yield own.exercise.assignment
     if PENALTY not in grade.overrides:
         yield from (a for a, late in grade.lateness.items() if late.undecided and grade.earned(a))

@@ -1,14 +1,17 @@
 """Grading a class: only what the store does not already hold."""
 
 import itertools
+import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.answers.answer import Answer
 from autograder.answers.finding import Found, StudentFiles
 from autograder.classroom.cluster import ClusterEngine
+from autograder.classroom.groups import as_known_mistake, group_of
 from autograder.classroom.local import LocalEngine
 from autograder.classroom.store import Store, open_store
 from autograder.classroom.submission import ANY_ASSIGNMENT, Submission, Upload
@@ -41,6 +44,9 @@ class ClassGrader:
         self._course, self._exercises = course, exercises
         self._engine, self._store = engine, store
         self._checks = {e.name: checks_digest(course, e, engine.machine) for e in exercises}
+        # By exercise and then by group: the names of the mistakes that markers have kept.
+        self._kept: dict[str, dict[str, str]] = {}
+        self._lock = threading.Lock()
 
     def grade_all(self, submissions: Sequence[Submission]) -> Generator[Graded, None, None]:
         """In the order in which they finish. Few are in memory at a time."""
@@ -84,7 +90,33 @@ class ClassGrader:
                     self._store.put(*keys[name], result)
                     count += 1
                 self._store.set_latest(submission.id, name, *keys[name])
+                results[name] = self._with_kept_mistakes(name, result, answers[name])
         return Graded(submission, found, results, stale, refusals, count)
+
+    def _with_kept_mistakes(
+        self, name: str, result: ExerciseResult, answer: Answer
+    ) -> ExerciseResult:
+        exercise = self._course.exercises[name]
+        if not (exercise.kept and result.unexplained_work):
+            return result
+        with self._lock:
+            if name not in self._kept:
+                self._kept[name] = {
+                    self._group_of_code(exercise, mistake.code): called
+                    for called, mistake in exercise.kept.items()
+                }
+        called = self._kept[name].get(group_of(exercise, result, answer))
+        return as_known_mistake(result, called) if called else result
+
+    def _group_of_code(self, exercise: Exercise, code: str) -> str:
+        """A kept mistake is a student's code, so it is only ever run as an answer is."""
+        answer = Answer(exercise.reference.name, code)
+        key = self._checks[exercise.name], answer_digest(answer)
+        if not (result := self._store.get(*key)):
+            result = self._engine.grade({exercise.name: answer})[exercise.name]
+            if result.status != Status.GRADER_ERROR:
+                self._store.put(*key, result)
+        return group_of(exercise, result, answer)
 
     def _find_answers(self, submission: Submission) -> tuple[dict[str, Found], list[str]]:
         opened: dict[int, StudentFiles] = {}

@@ -32,7 +32,12 @@ class Manual:
     scores: dict[str, float] = field(default_factory=dict)
     extra_credit: dict[str, float] = field(default_factory=dict)
     written: list[Written] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
+    # By exercise, or by the id of a cell that is no question.
+    comments: dict[str, str] = field(default_factory=dict)
+    # The exercises, or TOTAL or PENALTY, on which markers disagree.
+    disputed: list[str] = field(default_factory=list)
+    # The questions that have a manual mark in nbgrader's gradebook.
+    in_gradebook: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     # When each lab was handed in, by its assignment.
     uploads: dict[str, Upload] = field(default_factory=dict, repr=False)
@@ -144,6 +149,10 @@ class StudentGrade:
             for grade in own:
                 cost = (grade.points or 0) * grade.lateness.share
                 charges.append(LateCharge(grade.exercise.name, assignment, grade.lateness, cost))
+            for question in (q for q in self.manual.written if q.assignment == assignment):
+                late = self.exercises[question.name.rpartition("-")[0]].lateness
+                cost = (question.points or 0) * late.share
+                charges.append(LateCharge(question.name, assignment, late, cost))
         return charges
 
     @property
@@ -190,7 +199,7 @@ class StudentGrade:
             return self
         exercises = {k: g for k, g in self.exercises.items() if g.exercise.assignment == name}
         written = [question for question in self.manual.written if question.assignment == name]
-        comments = [c for c in self.manual.comments if c.partition(":")[0] in exercises]
+        comments = {k: text for k, text in self.manual.comments.items() if k in exercises}
         return replace(
             self,
             exercises=exercises,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from autograder.answers.versions import sortable
@@ -16,6 +16,7 @@ _UNIQUE = (IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
 # Moodle numbers its participants anew for each assignment, but these stay with a person.
 _LASTING = (IdKind.CANVAS, IdKind.SIS, IdKind.LOGIN)
 _NOBODYS = (IdKind.GROUP, IdKind.ANONYMOUS)
+UNMATCHED = "This submission matches nobody on the roster"
 
 
 class Directory:
@@ -29,9 +30,10 @@ class Directory:
         """The main id, or "" for nobody."""
         if not typed:
             raise KitError("the student is missing.")
-        found = {student for student, text in self._known if text == typed.casefold()}
-        if typed in self._ids or len(found) == 1:
-            return typed if typed in self._ids else found.pop()
+        if typed in self._ids:
+            return typed
+        if len(found := {s for s, text in self._known if text == typed.casefold()}) == 1:
+            return found.pop()
         bare = typed.casefold().removesuffix(".0").lstrip("0")
         if close := sorted({student for student, text in self._known if text.lstrip("0") == bare}):
             raise KitError(
@@ -154,15 +156,25 @@ def _name_keys(name: str) -> set[str]:
 
 
 def match_roster(
-    submissions: Sequence[Submission], people: Sequence[Person], in_teams: Collection[str] = ()
+    submissions: Sequence[Submission],
+    people: Sequence[Person],
+    in_teams: Collection[str] = (),
+    owner_of: Callable[[Submission], str | None] = lambda submission: None,
 ) -> list[Submission]:
     """Everyone on the roster, under the roster's id, and every submission that matched nobody.
 
-    The roster's groups share work only for the assignments `in_teams`.
+    The roster's groups share work only for the assignments `in_teams`. `owner_of` gives the id of
+    the person to whom a marker has given a submission.
     """
     matched: list[list[Submission]] = [[] for _ in people]
     index, left, unmatched = _Index(people), [], []
+    positions = {person.id: position for position, person in enumerate(people)}
     for submission in submissions:
+        if (owner := owner_of(submission)) in positions:
+            # Its own ids must not claim anyone else's row in a sheet.
+            ids = [(IdKind.ANONYMOUS, text) for _, text in submission.ids]
+            matched[positions[owner]].append(replace(submission, ids=ids))
+            continue
         if members := index.team(submission):
             team = replace(
                 submission,
@@ -189,9 +201,7 @@ def match_roster(
             matched[named].append(submission)
             submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
             continue
-        submission.flags.append(
-            f"This submission matches nobody on the roster{': ' + conflict if conflict else '.'}"
-        )
+        submission.flags.append(f"{UNMATCHED}{': ' + conflict if conflict else '.'}")
         # It must not take the row, or the cell, of a person who has the same id.
         own_id = f"{submission.id} (unmatched)" if submission.id in taken else submission.id
         ids = (

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from autograder.classroom.identity import Directory
 from autograder.classroom.parsing import read_number
 from autograder.classroom.submission import Submission
 from autograder.classroom.tables import Row, read_table
-from autograder.course.labs import Question
+from autograder.classroom.verdicts import Mark, Verdict
+from autograder.course.questions import Question
 from autograder.errors import KitError
 from autograder.grading.digests import digest
 
@@ -35,15 +36,6 @@ class Entry:
     code: str
 
 
-@dataclass(frozen=True)
-class Marked:
-    """A mark that is disputed, or is for an earlier answer, has no points and no comment."""
-
-    points: float | None = None
-    comment: str = ""
-    flag: str = ""
-
-
 def answer_code(seed: int, student: Submission, question: str, answer: str) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number or a date."""
     return f"k{digest(seed, student.ids[0][1], question)[:7]}-{answer[:4]}"
@@ -61,8 +53,8 @@ class Marks:
                 )
         self._warnings = warnings
 
-    def read(self, entries: Sequence[Entry], directory: Directory) -> dict[str, Marked]:
-        """By code."""
+    def read(self, entries: Sequence[Entry], directory: Directory) -> dict[str, Verdict]:
+        """By code: what the sheets alone say."""
         by_stem = {entry.code.partition("-")[0]: entry for entry in entries}
         by_name = {(entry.student.id, entry.question.name): entry for entry in entries}
         found: dict[str, list[Row]] = {}
@@ -82,12 +74,12 @@ class Marks:
                 self._warnings.append(
                     f"{row.where} is for no answer in this run, and was not used."
                 )
-        return {entry.code: _marked(entry, found.get(entry.code, [])) for entry in entries}
+        return {entry.code: _as_marks(entry, found.get(entry.code, [])) for entry in entries}
 
-    def unlisted(self, entries: Sequence[Entry], marked: Mapping[str, Marked]) -> list[Entry]:
-        """Those that need a marker, and are on no sheet yet."""
+    def unlisted(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those that are on no sheet yet."""
         listed = {row["answer"].lower() for row in self._rows}
-        due = {e.code: e for e in entries if marked[e.code].points is None}
+        due = {entry.code: entry for entry in entries}
         return [entry for code, entry in due.items() if code not in listed]
 
     def new_sheet(self) -> Path:
@@ -97,22 +89,13 @@ class Marks:
         return self._out / FOLDER / f"{free}.csv"
 
 
-def _marked(entry: Entry, rows: list[Row]) -> Marked:
-    def is_current(row: Row) -> bool:
-        return not row["answer"] or row["answer"].lower().endswith(entry.code[-5:])
-
-    name, scored = entry.question.name, [row for row in rows if row["points"]]
-    fresh = [row for row in scored if is_current(row)]
-    counted = fresh or scored
-    notes = [
-        row["comment"] for row in rows if row in counted or (is_current(row) and not row["points"])
-    ]
-    comment = " ".join(dict.fromkeys(filter(None, notes)))
-    if len(points := {read_number(row["points"]) for row in counted}) > 1:
-        places = " and ".join(re.sub(r".*[/\\]", "", row.where) for row in counted)
-        return Marked(flag=f"{name} has marks that differ, in {places}.")
-    if not fresh:
-        return Marked(
-            flag=f"The answer to {name} has changed since it was marked." if scored else ""
-        )
-    return Marked(points.pop(), comment)
+def _as_marks(entry: Entry, rows: list[Row]) -> Verdict:
+    marks, is_outdated = [], False
+    for row in rows:
+        points = read_number(row["points"]) if row["points"] else None
+        if row["answer"] and not row["answer"].lower().endswith(entry.code[-5:]):
+            is_outdated |= points is not None
+            continue
+        identity = digest(entry.code, points, row["comment"])[:12]  # a row may be moved
+        marks.append(Mark(identity, re.sub(r".*[/\\]", "", row.where), points, row["comment"]))
+    return Verdict(marks, is_outdated)

@@ -1,7 +1,7 @@
 """Points that the instructor sets or adds by hand."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,9 @@ class Override:
     points: float
     reason: str
     by: float | None = None
+    # From `s2s review`: comments by their lines, and the automatic mark that the marker saw.
+    lines: Sequence[tuple[int, str]] = ()
+    automatic: float = 0
 
     def applied_to(self, base: float, most: float = math.inf) -> "Override":
         if self.by is None:

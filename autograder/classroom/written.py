@@ -1,6 +1,7 @@
 """Finding the written answers in the lab notebooks and documents that were handed in."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,8 +13,9 @@ from autograder.answers.archives import MAX_NOTEBOOK_MB, NOTEBOOK, File, unpack
 from autograder.answers.ipynb import Cell, read_notebook
 from autograder.classroom.documents import Document, Documents
 from autograder.classroom.submission import Upload
-from autograder.course.labs import BLANK, STANDALONE_INTRO, Question, read_lab
+from autograder.course.labs import STANDALONE_INTRO, read_lab
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.course.questions import BLANK, Question
 from autograder.errors import KitError
 from autograder.files import decode_text
 from autograder.grading.digests import digest
@@ -72,21 +74,10 @@ class LabReader:
                 for lab in labs:
                     copies[lab] += filter(None, [self._match(lab, file, cells)])
         return {
-            lab: self._with_documents(lab, _merged(lab, own), documents)
+            lab: with_documents(_merged(lab, own), self.questions(lab), documents)
             for lab, own in copies.items()
             if own or documents
         }
-
-    def _with_documents(self, lab: str, own: HandedIn, documents: list[Document]) -> HandedIn:
-        own.documents = documents
-        if not documents:
-            return own
-        version = digest([document.copy or document.name for document in documents])
-        time = max((document.time for document in documents if document.time), default=None)
-        notice = "No notebook has this answer. It may be in the files that were handed in."
-        for question in self.questions(lab):
-            own.answers.setdefault(question.name, WrittenAnswer([], version, time, notice))
-        return own
 
     def _match(self, lab: str, file: File, cells: list[Cell]) -> HandedIn | None:
         """By the questions' words, since Colab and copying lose the ids of cells."""
@@ -127,6 +118,38 @@ class LabReader:
                 version = digest([(c["source"].split(), c.get("attachments")) for c in found])
                 own.answers[question.name] = WrittenAnswer(found, version, file.time, notice)
         return own
+
+
+def with_documents(
+    own: HandedIn, questions: Sequence[Question], documents: list[Document]
+) -> HandedIn:
+    own.documents = documents
+    if not documents:
+        return own
+    version = digest([document.copy or document.name for document in documents])
+    time = max((document.time for document in documents if document.time), default=None)
+    notice = "This answer is not under its question. It may be in the files that were handed in."
+    for question in questions:
+        own.answers.setdefault(question.name, WrittenAnswer([], version, time, notice))
+    return own
+
+
+def written_in_code(source: str, questions: Sequence[Question]) -> HandedIn:
+    """By the text alone, so that a syntax error elsewhere in the file loses no writing."""
+    own = HandedIn()
+    for question in questions:
+        string = rf"""(?ms)^{question.variable}\b[^=\n]*=\s*[rf]?("{{3}}|'{{3}})(.*?)\1[ \t]*$"""
+        texts = [text.replace(BLANK, "").strip() for _, text in re.findall(string, source)]
+        if text := next(filter(None, reversed(texts)), ""):
+            cell, notice = {"cell_type": "markdown", "source": textwrap.dedent(text)}, ""
+        elif texts:
+            continue
+        else:
+            cell = {"cell_type": "code", "source": source}
+            notice = f"The code has no string called {question.variable}. Here is all of it."
+        version = digest(cell["source"].split())
+        own.answers[question.name] = WrittenAnswer([cell], version, None, notice)
+    return own
 
 
 def _merged(lab: str, copies: list[HandedIn]) -> HandedIn:

@@ -45,9 +45,9 @@ def grade(options: Namespace) -> int:
             course = Inherited.of(earlier_results(out)).applied_to(find_course(options))
             exercises = course.select(only)
             run = GradingRun(course, exercises, source, out, files, only)
-        code = _finish(run, _engine(options, course, exercises), out)
+        code = _finish(run, _engine(options, course, exercises), options, course)
     if run.marking:
-        print(f"To mark:      {run.marking}, which has a page for each question, and the sheets")
+        print(f"Sheets:       {run.marking}, for marking the written answers without a server")
     if run.sheet:
         print(f"To upload:    {run.filled_sheet}, with {run.sheet.column} filled in")
     return code
@@ -58,19 +58,23 @@ def _engine(options: Namespace, course: Course, exercises: Sequence[Exercise]) -
         return ClusterEngine(course, options.scheduler, options.unconfined)
     secrets = [course.solutions, options.source, options.out]
     options.out.mkdir(parents=True, exist_ok=True)  # so that its mode is checked too
-    protection = required(secrets, options.unconfined)
+    # The demo's answers are the course's own code, so they may run where nothing confines them.
+    protection = available() if options.command == "demo" else required(secrets, options.unconfined)
     return LocalEngine(course, exercises, protection, secrets, options.jobs or default_jobs())
 
 
-def _finish(run: GradingRun, engine: Engine, out: Path, find_copies: bool = True) -> int:
+def _finish(run: GradingRun, engine: Engine, options: Namespace, course: Course) -> int:
+    command = {k: str(v.resolve()) if isinstance(v, Path) else v for k, v in vars(options).items()}
     count = len(run.intake.submissions)
     print(f"Found {plural(count, 'submission')} ({run.intake.kind}).")
     print(engine.description, flush=True)
-    summary = run.finish(engine, find_copies)
+    command["course"] = str(course.root)
+    # The demo's answers are all made from our solutions.
+    summary = run.finish(engine, command, find_copies=options.command != "demo")
     print(
         f"Answers run: {run.newly_graded}. Copies, and answers with a stored result, need no run."
     )
-    print_summary(summary, out)
+    print_summary(summary, options.out)
     return int(any(grade.status in ("grader_error", "stale") for grade in summary.grades))
 
 
@@ -81,10 +85,9 @@ def demo(options: Namespace) -> int:
     source, out = options.out / "submissions", options.out / "grades"
     write_example_class(course, exercises, source)
     print(f"Generated a class in {source}. One answer hangs, so a time limit will run out.")
-    # The answers are the course's own code, so they may run even where nothing confines them.
-    engine = LocalEngine(course, exercises, available(), [source, out], default_jobs())
-    run = GradingRun(course, exercises, source, out, InstructorFiles())
-    return _finish(run, engine, out, find_copies=False)  # they are all made from our solutions
+    files = vars(InstructorFiles())
+    more = {"source": source, "out": out, "jobs": None, "scheduler": None, "unconfined": False}
+    return grade(Namespace(**vars(options) | files | more))
 
 
 def explain(options: Namespace) -> None:

@@ -115,7 +115,7 @@ def run_step(job: dict[str, Any]) -> None:
         run = GradingRun(own.course, own.exercises, root, out, files, (), book)
         students = [s for s in run.students if folder_name(s) in wanted and assignment in s.uploads]
         print(engine.description)
-        for _, grade in run.grades(students, engine, store):
+        for _, grade, _ in run.grades(students, engine, store):
             label, part = grade.submission.label, grade.for_assignment(assignment)
             if grade.status in ("grader_error", "stale"):
                 failures.append(f"{label}: {' '.join(grade.flags)}")

@@ -7,7 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from autograder.cases.public import PublicChecks
-from autograder.course.settings import SETTINGS, ExerciseSettings, Marking
+from autograder.course.settings import (
+    SETTINGS,
+    ExerciseSettings,
+    KeptMistake,
+    KeptMistakes,
+    Marking,
+    read_toml,
+)
 from autograder.errors import KitError
 from autograder.files import read_text
 from autograder.marking.forms import SLIPS
@@ -15,6 +22,8 @@ from autograder.marking.scoring import MarkScheme
 
 # A graded rule on a problem page: "- **name** (2 points): text", perhaps over several lines.
 RULE = re.compile(r"(?m)^- \*\*(\w+)\*\*(?: \([\d.]+ points?\))?: (.+(?:\n  +\S.*)*)")
+# Beside the reference: the model answers to its written questions, and the mistakes from reviews.
+RUBRIC, KEPT = "rubric.md", "kept_mistakes.toml"
 _PICTURE = re.compile(r"\]\(([\w-][\w.-]*\.(?:png|jpe?g|gif))\)")
 _FORBIDDEN = re.compile(r"(?m)^\*\*Forbidden\b.*")
 
@@ -40,6 +49,11 @@ class Exercise:
         return sorted((self.private / "alternatives").glob("*.py"))
 
     @cached_property
+    def kept(self) -> dict[str, KeptMistake]:
+        path = self.private / KEPT
+        return read_toml(path, KeptMistakes).mistakes if path.is_file() else {}
+
+    @cached_property
     def checks(self) -> PublicChecks:
         if not (self.public / "checks.json").is_file():
             raise KitError(f"{self.public / 'checks.json'} is missing. Run: s2s build")
@@ -49,6 +63,11 @@ class Exercise:
                 f"{SETTINGS} gives {self.name} the rules {', '.join(self.rule_points)}, but "
                 f"it was built with {', '.join(checks.rules)}. Fix the file, or run: s2s build"
             )
+        checks = replace(
+            checks,
+            explanations={k: m.explanation for k, m in self.kept.items()} | checks.explanations,
+            costs={name: mistake.cost for name, mistake in self.kept.items()} | checks.costs,
+        )
         known = [*checks.explanations, *SLIPS]
         if unknown := [name for name in self.costs if name not in known]:
             raise KitError(

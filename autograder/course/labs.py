@@ -1,31 +1,17 @@
 """A lab's cells and its written questions."""
 
-import re
-from dataclasses import dataclass
 from typing import Any
 
-from autograder.course.layout import Course
-from autograder.course.markdown import sections
+from autograder.course.layout import LAB_PREFIX, Course
+from autograder.course.questions import BLANK, Question, model_answers
 from autograder.errors import KitError
 from autograder.feedback.wording import plural
 from autograder.files import read_text
 
-BLANK = "YOUR ANSWER HERE"
 # Below the title of a lab that works alone, as on Colab.
 STANDALONE_INTRO = """\
 Run the next cell first. This lab uses your answers to {needs}. Upload your finished notebooks
 beside this one, or paste each answer into the cell after next and run it. Hand in this notebook."""
-
-
-@dataclass(frozen=True)
-class Question:
-    """`name` is `<lab>-<question>`, which is also the id of its answer cell."""
-
-    lab: str
-    name: str
-    points: float
-    text: str
-    rubric: str
 
 
 def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
@@ -34,7 +20,7 @@ def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
     from nbformat.v4 import new_markdown_cell
 
     path, rubric = course.lab_files(name)
-    answers = _model_answers(read_text(rubric))
+    answers = model_answers(read_text(rubric))
     cells, questions = [], []
     for number, cell in enumerate(jupytext.reads(read_text(path), fmt="py:percent").cells):
         question, points = cell.metadata.get("question"), cell.metadata.get("points")
@@ -46,14 +32,10 @@ def read_lab(course: Course, name: str) -> tuple[list[Any], list[Question]]:
             raise KitError(f"{path}: {question} needs `points`, and '## {question}' in {rubric}.")
         cell.source = f"**Question ({plural(points, 'point')}).** {cell.source}"
         questions.append(
-            Question(name, f"{name}-{question}", points, cell.source, answers[question])
+            Question(
+                LAB_PREFIX + name, f"{name}-{question}", points, cell.source, answers[question]
+            )
         )
         cells.append(new_markdown_cell(BLANK, metadata={"points": points}))
         cells[-1].id = questions[-1].name
     return cells, questions
-
-
-def _model_answers(rubric: str) -> dict[str, str]:
-    """The first word of each heading names a question, and the rest of its section answers it."""
-    named = (re.match(r"(\w+)(.*)", section, re.DOTALL) for section in sections(rubric))
-    return {found[1]: found[2].strip() for found in named if found}

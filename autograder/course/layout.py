@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autograder.course.exercise import Exercise, by_assignment
+from autograder.course.exercise import KEPT, RUBRIC, Exercise, by_assignment
 from autograder.course.settings import SETTINGS, Settings, read_toml
 from autograder.errors import KitError
 from autograder.student.manifest import Manifest, last_needs
@@ -59,6 +59,7 @@ class Course:
     def check_sources(self, exercise: Exercise) -> list[Path]:
         """The files that decide an exercise's cases and their right results."""
         own = sorted(path for path in exercise.private.iterdir() if path.is_file())
+        own = [path for path in own if path.name not in (RUBRIC, KEPT)]
         shared = self._shared_files()
         return [
             *own,

@@ -144,6 +144,19 @@ class Settings(Table):
         return exercises
 
 
+class KeptMistake(Table):
+    """A student's wrong answer, with the share of the points that a marker took off for it."""
+
+    explanation: str
+    cost: Annotated[float, Field(ge=0, le=1, strict=True)]
+    code: str
+
+
+class KeptMistakes(Table):
+    version: Literal[1]
+    mistakes: dict[Label, KeptMistake] = {}
+
+
 def read_toml(path: Path, model: type[Model]) -> Model:
     text = read_text(path)
     try:

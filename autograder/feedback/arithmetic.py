@@ -38,8 +38,10 @@ def arithmetic(
             Row("given", f"{rule} is voided for the class", f"+{shown(rule_points.get(rule, 0))}")
         )
     if score.regained:
+        mark_is_full = score.points >= round(sum(rule_points.values()), 4)
         label = f"Given back: {', '.join(given_back)}" if given_back else "Given back"
         why = "you pay once for each cause" if score.charges else "the fault is in another function"
+        why = "its cause costs nothing" if not score.charges and mark_is_full else why
         rows.append(Row("given", f"{label} ({why})", f"+{shown(score.regained)}"))
     rows += [Row("charge", charge.what, f"-{shown(charge.cost)}") for charge in score.charges]
     mark = score.points if by_hand is None else by_hand

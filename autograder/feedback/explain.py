@@ -70,6 +70,8 @@ def explain_failure(
         mistakes=mistakes,
         example=example,
         crashed=all(trial.got.outcome == Outcome.RAISED for trial in failed),
+        returned_nothing=not {t.got.outcome for t in failed}
+        & {Outcome.RETURNED, Outcome.BROKE_RULE},
     )
 
 

@@ -42,6 +42,8 @@ class RuleResult:
     # The earlier rule whose failure is shown in place of this one's.
     shown_under: str = ""
     crashed: bool = False
+    # Every failing call raised, hung or was stopped.
+    returned_nothing: bool = False
 
 
 @dataclass(frozen=True)

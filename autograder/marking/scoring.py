@@ -51,7 +51,8 @@ def score(scheme: MarkScheme, result: ExerciseResult) -> Score:
     charges = _charges(scheme, result, regained)
     points = round(rules + scheme.worth(regained) - sum(charge.cost for charge in charges), 4)
     # A function that is supplied whole has paid already, with the rules that stay lost.
-    is_paid_for = charges or any(cause.tier == Tier.WHOLE for cause in result.causes)
+    is_whole = any(cause.tier == Tier.WHOLE for cause in result.causes)
+    is_paid_for = charges or is_whole or any(not price(scheme, c) for c in result.causes)
     if not is_paid_for or points <= rules:
         return Score(rules, rules, 0, [], sorted(void))
     return Score(min(points, scheme.possible), rules, scheme.worth(regained), charges, sorted(void))

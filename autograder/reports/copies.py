@@ -7,10 +7,13 @@ from pathlib import Path
 
 from autograder.answers.answer import Answer
 from autograder.classroom.batch import Graded
+from autograder.classroom.decisions import Decisions
 from autograder.classroom.grade import StudentGrade
+from autograder.classroom.verdicts import Queued, Task
 from autograder.course.exercise import Exercise
 from autograder.course.markers import BEGIN, END
 from autograder.files import read_text, write_whole
+from autograder.grading.digests import digest
 from autograder.grading.fingerprint import fingerprint
 from autograder.marking.results import Status
 from autograder.reports.pages import render
@@ -33,7 +36,16 @@ def _exact(path: Path) -> str:
 class Match:
     exercise: Exercise
     ours: Path | None
+    key: str
     students: list[StudentGrade] = field(default_factory=list)
+
+    @property
+    def task(self) -> Task:
+        """A new member makes it a new question."""
+        version = digest([grade.submission.id for grade in self.students])[:16]
+        return Task(
+            f"copy.{self.exercise.name}.{digest(self.key)[:12]}", self.exercise.name, version
+        )
 
 
 class Copies:
@@ -64,21 +76,22 @@ class Copies:
             for path, source in files.items():
                 write_whole(path, source)
 
-    def flag(self, grades: Sequence[StudentGrade]) -> bool:
-        """Whether there is any match. No mark is changed."""
+    def flag(self, grades: Sequence[StudentGrade], log: Decisions) -> list[Match]:
+        """No mark is changed. A match that a person has cleared is not flagged."""
         matches = [
             match for exercise in self._exercises for match in self._matches(exercise, grades)
         ]
         for match in matches:
             ids = [grade.submission.id for grade in match.students]
-            for grade in match.students:
-                grade.flags.append(_flag(match, grade, ids))
+            decided = log.last(match.task.subject, match.task.version)
+            for grade in () if decided and decided.body["cleared"] else match.students:
+                grade.flags.append(Queued(_flag(match, grade, ids)))
         if not matches:
             (self._out / PAGE).unlink(missing_ok=True)
-            return False
+            return []
         page = render(PAGE, matches=[(match, self._columns(match)) for match in matches])
         write_whole(self._out / PAGE, "<!doctype html>\n" + page)
-        return True
+        return matches
 
     def _matches(self, exercise: Exercise, grades: Sequence[StudentGrade]) -> list[Match]:
         name, checks = exercise.name, exercise.checks
@@ -94,7 +107,7 @@ class Copies:
             if not source and (name, grade.submission.id) in self._with_markers:
                 key, source = "markers", exercise.reference  # no handout has them
             if key:
-                groups.setdefault(key, Match(exercise, source)).students.append(grade)
+                groups.setdefault(key, Match(exercise, source, key)).students.append(grade)
         return [
             m
             for m in groups.values()

@@ -11,8 +11,9 @@ from typing import Any
 from autograder.classroom.declared import Inherited
 from autograder.classroom.grade import ExerciseGrade, StudentGrade
 from autograder.course.settings import GRADE_COLUMNS
-from autograder.feedback.arithmetic import shown
+from autograder.feedback.arithmetic import Row, arithmetic, shown
 from autograder.files import write_whole
+from autograder.marking.scoring import Charge, Score
 from autograder.reports.summary import ClassSummary
 
 RESULTS_VERSION = 1
@@ -147,3 +148,12 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "notes": [*own.notes, *own.result.notes],
         "stale": bool(own.stale),
     }
+
+
+def arithmetic_in(own: dict[str, Any]) -> list[Row]:
+    """From an exercise's record in results.json."""
+    if not (sums := own["arithmetic"]):
+        return []
+    score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
+    passed = [rule for rule, has_passed in own["criteria"].items() if has_passed]
+    return arithmetic(own["rule_points"], passed, own.get("regained", ()), score, own["points"])

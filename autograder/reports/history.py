@@ -26,11 +26,13 @@ def keep(store: Store, changed: dict[str, str]) -> None:
         store.note(_TOPIC, {datetime.now(UTC).isoformat(): changed})
 
 
-def history_of(store: Store, student: str) -> list[str]:
-    runs = store.notes(_TOPIC).items()
-    return [
-        f"{when[:16].replace('T', ' ')} UTC: {run[student]}" for when, run in runs if student in run
-    ]
+def histories(store: Store) -> dict[str, list[str]]:
+    """By student, oldest first."""
+    found: dict[str, list[str]] = {}
+    for when, run in store.notes(_TOPIC).items():
+        for student, change in run.items():
+            found.setdefault(student, []).append(f"{when[:16].replace('T', ' ')} UTC: {change}")
+    return found
 
 
 def _from_to(old: float | None, new: float | None) -> str:

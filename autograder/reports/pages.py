@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from anyascii import anyascii
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
@@ -20,11 +21,12 @@ from autograder.classroom.submission import Submission
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.feedback.arithmetic import shown
-from autograder.feedback.causes import EDIT_TRIED, EDIT_WITHHELD, findings
+from autograder.feedback.causes import EDIT_TRIED, EDIT_WITHHELD, findings, place_of
 from autograder.feedback.drawing import caption_of, stacked
 from autograder.feedback.edits import edit_lines
 from autograder.feedback.explain import NO_MATCH, explanation, is_a_mystery
 from autograder.feedback.standing import standing
+from autograder.feedback.wording import plural
 from autograder.files import replacing, write_whole
 from autograder.grading.digests import digest, engine_digest
 from autograder.reports.returned import as_returned
@@ -99,7 +101,7 @@ def student_page(course: Course, grade: StudentGrade, in_notebook: bool) -> str:
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(**context)
+    return environment().get_template(template).render(**context)
 
 
 def filenames(students: Sequence[str]) -> dict[str, str]:
@@ -114,9 +116,14 @@ def filenames(students: Sequence[str]) -> dict[str, str]:
     return names
 
 
+def folded(text: str) -> str:
+    """For searching, so that a name is found as it is typed on any keyboard."""
+    return anyascii(text).casefold()
+
+
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
@@ -124,15 +131,31 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"points": shown, "prose": _prose, "python": _highlighted, "when": _when}
-    environment.globals |= {
+    made.filters |= {
+        "folded": folded,
+        "plural": plural,
+        "points": shown,
+        "prose": _prose,
+        "python": _highlighted,
+        "when": _when,
+    }
+    made.globals |= {
         "NO_MATCH": NO_MATCH,
         "EDIT_TRIED": EDIT_TRIED,
         "EDIT_WITHHELD": EDIT_WITHHELD,
     }
-    functions = (caption_of, edit_lines, explanation, findings, is_a_mystery, stacked, standing)
-    environment.globals |= {function.__name__: function for function in functions}
-    return environment
+    functions = (
+        caption_of,
+        edit_lines,
+        explanation,
+        findings,
+        is_a_mystery,
+        place_of,
+        stacked,
+        standing,
+    )
+    made.globals |= {function.__name__: function for function in functions}
+    return made
 
 
 @cache

@@ -103,7 +103,15 @@ def _markdown(tables: bool) -> MarkdownIt:
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _maths)
     parser.add_render_rule("image", _image)
+    for kind in ("th_open", "td_open"):
+        parser.add_render_rule(kind, _table_cell)
     return parser
+
+
+def _table_cell(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+    """Formgrader has no style for tables, and would run the cells together."""
+    style = "padding: .2em .7em; border: 1px solid #ccc; " + (tokens[index].attrGet("style") or "")
+    return f'<{tokens[index].tag} style="{escape(style)}">'
 
 
 def _image(_: Any, tokens: Any, index: int, options: Any, context: Any) -> str:

@@ -9,7 +9,7 @@ from autograder.classroom.grade import TO_MARK, StudentGrade
 from autograder.course.exercise import Exercise
 from autograder.feedback.explain import explanation
 from autograder.feedback.wording import plural
-from autograder.marking.results import Status
+from autograder.marking.results import ExerciseResult, Status
 
 BINS = 10
 _NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
@@ -21,6 +21,8 @@ class Group:
 
     exercise: str
     name: str
+    # For the instructor, and as the students were told it.
+    description: str
     explanation: str
     students: list[StudentGrade]
 
@@ -51,6 +53,12 @@ class ClassSummary:
         flagged = (g for g in self.grades if any(not flag.endswith(TO_MARK) for flag in g.flags))
         return sorted(flagged, key=lambda grade: grade.complete)
 
+    @cached_property
+    def lowest(self) -> list[StudentGrade]:
+        """Those who handed in work and have under half marks, lowest first."""
+        final = (g for g in self.grades if g.total is not None and g.status != "no_submission")
+        return sorted((g for g in final if g.subtotal < g.possible / 2), key=lambda g: g.subtotal)
+
     @property
     def to_mark(self) -> str:
         counts = [grade.manual.unmarked for grade in self.grades if grade.manual.unmarked]
@@ -76,7 +84,9 @@ class ClassSummary:
             for name, own in grade.exercises.items():
                 if own.result.unexplained_work and not own.override:
                     lost = ", ".join(rule.name for rule in own.result.rules if not rule.passed)
-                    group = Group(name, "Unexplained", f"They fail {lost}, in the same way.", [])
+                    group = Group(
+                        name, "Unexplained", f"They fail {lost}, in the same way.", "", []
+                    )
                     groups.setdefault((name, own.result.failure_group), group).students.append(
                         grade
                     )
@@ -87,12 +97,20 @@ class ClassSummary:
         groups: dict[tuple[str, str], Group] = {}
         for grade, (name, own) in ((g, pair) for g in self.grades for pair in g.exercises.items()):
             checks = own.exercise.checks
-            found = {m: Group(name, m, explanation(checks, m), []) for m in own.result.mistakes}
+            found = {
+                m: Group(name, m, _rules_broken(own.result, m), explanation(checks, m), [])
+                for m in own.result.mistakes
+            }
             failed = [c for c in own.result.rules if c.started and not c.passed]
             if own.result.failure_group and failed:
-                text = f"They lose {', '.join(c.name for c in failed)}. {failed[0].reason}"
-                found[own.result.failure_group] = Group(name, "", text, [])
+                text = f"Their code fails {', '.join(c.name for c in failed)}."
+                found[own.result.failure_group] = Group(name, "", text, failed[0].reason, [])
             for key, group in found.items():
                 groups.setdefault((name, key), group).students.append(grade)
         kept = (group for group in groups.values() if group.name or len(group.students) > 1)
         return sorted(kept, key=lambda group: -len(group.students))
+
+
+def _rules_broken(result: ExerciseResult, mistake: str) -> str:
+    rules = [rule.name for rule in result.rules if mistake in rule.mistakes]
+    return f"Their code fails {', '.join(rules)}."

@@ -1,6 +1,7 @@
 """Progress and results in the terminal."""
 
 import re
+import shlex
 from pathlib import Path
 
 from rich.console import Console
@@ -78,6 +79,7 @@ def print_summary(summary: ClassSummary, out: Path) -> None:
     ]
     if absent:
         print(f"Nobody handed in {', '.join(absent)}. To grade one assignment, use --only.")
+    print(f"To review:    s2s review --out {shlex.quote(str(out))}")
     print(f"Grades:       {out / 'grades.csv'}")
     print(f"Class report: {out / 'report.html'}")
     print(f"Feedback:     {out / 'feedback'}, and zipped as {out / 'feedback.zip'}")

@@ -1,9 +1,10 @@
 """Writing grades into nbgrader's gradebook, and reading what people entered there."""
 
 import json
+import re
 import uuid
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from autograder.classroom.policy import zone_of
 from autograder.classroom.submission import Upload
 from autograder.classroom.written import HandedIn, LabReader
 from autograder.course.layout import LAB_PREFIX, Course
+from autograder.course.questions import page_questions
 from autograder.errors import KitError
 from autograder.feedback.wording import plural
 from autograder.files import read_text, write_whole
@@ -58,6 +60,15 @@ class NbgraderBook:
         self._records: dict[str, list[tuple[Any, Page]]] = {}
         self._questions: dict[str, dict[str, float]] = {}
         self._masters: dict[Path, Any] = {}
+        self._reviewed: Mapping[str, Written] = {}
+        asked = [
+            question
+            for lab in course.select_labs()
+            if LAB_PREFIX + lab in assignments
+            for question in self._labs.questions(lab)
+        ]
+        asked += [question for exercise in course.select() for question in page_questions(exercise)]
+        self._rubrics = {question.name: question.rubric for question in asked}
         for assignment in assignments:
             notebooks = self._book.find_assignment(assignment).notebooks
             cells = [
@@ -70,9 +81,16 @@ class NbgraderBook:
     def close(self) -> None:
         self._book.close()
 
-    def receive(self, graded: Graded) -> Manual:
-        """Enter the submission, and return what has been marked by hand."""
-        student, manual = graded.submission, Manual()
+    @property
+    def labs(self) -> list[str]:
+        return [lab for lab in self._course.select_labs() if LAB_PREFIX + lab in self._questions]
+
+    def receive(self, graded: Graded, reviewed: Mapping[str, Written]) -> Manual:
+        """Enter the submission, and return what has been marked by hand.
+
+        The `reviewed` marks become automatic scores, so a manual one in formgrader comes first.
+        """
+        student, manual, self._reviewed = graded.submission, Manual(), reviewed
         failed = {name for name, r in graded.results.items() if r.status == Status.GRADER_ERROR}
         self._records = {}
         self._book.db.expire_all()  # someone may be marking in formgrader right now
@@ -135,6 +153,8 @@ class NbgraderBook:
             if share := _nbgraders_share(notebook, earlier):
                 self.deadlines.shares[student, assignment] = share
             page = self._page(assignment, notebook, upload, work)
+            for question in (m.name for m in notebook.grades if m.name in self._rubrics):
+                write_whole(folder / page.show_rubric(question), "\ufeff" + self._rubrics[question])
             self._records[assignment].append((notebook, page))
             changed = list(_changed_answers(notebook, page, earlier.get(_SEEN, {})))
             manual.flags += [f"The answer to {q} has changed since it was marked." for q in changed]
@@ -155,13 +175,17 @@ class NbgraderBook:
                 continue
             points = mark.auto_score if mark.manual_score is None else mark.manual_score
             comment = comments.pop(mark.name, "")
+            if mark.manual_score is not None:
+                manual.in_gradebook.append(mark.name)
+            elif not comment and mark.name in self._reviewed:
+                comment = self._reviewed[mark.name].comment
             mark.needs_manual_grade = points is None or mark.name in changed
             if mark.needs_manual_grade:
                 yield Written(assignment, mark.name, mark.max_score, None)
             else:
                 points += mark.extra_credit or 0
                 yield Written(assignment, mark.name, mark.max_score, points, comment)
-        manual.comments += [f"{k.removeprefix('answer-')}: {text}" for k, text in comments.items()]
+        manual.comments |= {re.sub("^(answer|grade)-", "", k): text for k, text in comments.items()}
 
     def _page(self, assignment: str, notebook: Any, upload: Upload, work: HandedIn | None) -> Page:
         path = self._root / "source" / assignment / f"{notebook.name}.ipynb"
@@ -172,6 +196,11 @@ class NbgraderBook:
         for mark in notebook.grades:
             if (answer := page.answers.get(mark.name)) is not None:
                 mark.auto_score = None if answer else 0
+            if (reviewed := self._reviewed.get(mark.name)) and answer != "":
+                mark.auto_score = reviewed.points
+        for comment in notebook.comments:
+            if reviewed := self._reviewed.get(comment.name):
+                comment.auto_comment = reviewed.comment or None
         return page
 
     def _write_scores(self, grade: StudentGrade, notebook: Any, page: Page) -> None:

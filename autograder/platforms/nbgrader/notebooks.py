@@ -12,6 +12,7 @@ from autograder.authoring.notebooks import INTRO, hint_sentence, problem_cell, u
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
 from autograder.course.markers import BEGIN, END
+from autograder.course.questions import page_questions
 
 _FILES_INTRO = """\
 Each exercise has a folder beside this notebook. Open the `.py` file that is linked, write your
@@ -80,3 +81,6 @@ def _cells(exercise: Exercise, inline: bool) -> Iterator[NotebookNode]:
     yield marked(new_code_cell(f'check("{name}")'), f"check-{name}")
     source = _GRADE.format(name=name)
     yield marked(new_code_cell(source), grade_id(name), grade=True, points=exercise.possible)
+    for question in page_questions(exercise):
+        text = f"{question.text}\n\nAnswer in the string `{question.variable}`, below your code."
+        yield marked(new_markdown_cell(text), question.name, task=True, points=question.points)

@@ -74,6 +74,14 @@ class Page:
             c for c in self.notebook["cells"] if nbgrader_metadata(c).get("grade_id") == grade_id
         )
 
+    def show_rubric(self, question: str) -> str:
+        """Returns the name of the file to write it to. In the notebook, it could reach feedback."""
+        name, cells = f"rubric-{question}.txt", self.notebook["cells"]
+        frame = f'<iframe src="{name}" style="width: 100%; height: 9em; border: 1px solid #ccc">'
+        html = f"<p><b>Model answer and rubric</b></p>{frame}</iframe>"
+        cells.insert(cells.index(self.cell(question)) + 1, _html_cell(f"rubric-{len(cells)}", html))
+        return name
+
     def explain(self, paragraphs: list[str]) -> None:
         if paragraphs:
             text = {"source": "\n\n".join(paragraphs), "cell_type": "markdown"}
