@@ -15,9 +15,9 @@ ODD = """import math
 
 
 def normalized_score(logp, length, alpha):
-    penalty = math.sqrt(length + 3) + math.log(length + 2) * alpha
-    shifted = logp - math.tanh(alpha) * min(length, 7)
-    return shifted * math.exp(-penalty) - abs(math.sin(length))
+    penalty = math.cosh(alpha) + min(length, 7)
+    shifted = logp - math.tanh(alpha)
+    return shifted - penalty
 
 
 def rerank(hypotheses, alpha):
@@ -30,7 +30,7 @@ def choose_alpha(nbest, references, alphas):
 
     return max(alphas, key=hits)
 """
-ODD_TOO = "# By Ada Secret\n" + ODD.replace("math.exp(-penalty)", "(1 / math.exp(penalty))")
+ODD_TOO = "# By Ada Secret\n" + ODD.replace("shifted - penalty", "shifted - abs(penalty)")
 ODD_LATE = ODD.replace("penalty", "cost").replace("min(length, 7)", "min(7, length)")
 
 

@@ -26,7 +26,7 @@ from tests.support import (
 )
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
-SVG = '<svg xmlns="http://www.w3.org/2000/svg" onload="window.ran = 1"><text y="20">drawn</text></svg>'
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" onload="window.ran = 1"><circle r="9"/></svg>'
 PEOPLE = {
     "1": "Søren O\u2019Brien",
     "2": "Two",
@@ -75,7 +75,7 @@ def graded_once(tmp_path_factory):
         f"stranger/{FILE}": RIGHT,
     }
     write(root / "class", files)
-    regrade(root)
+    assert regrade(root)["1"]["exercises"][NAME]["unexplained"]
     return root
 
 
@@ -107,7 +107,7 @@ def cells(root):
 
 
 def files_follow(page):
-    expect(page.locator("#status")).to_contain_text("are up to date", timeout=200_000)
+    expect(page.locator("#status")).to_contain_text("are up to date", timeout=40_000)
 
 
 def open_answer(page, question, who):

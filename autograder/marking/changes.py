@@ -39,6 +39,9 @@ class Change:
     def tier(self) -> Tier:
         if self.supplied >= prices.REWRITTEN_SHARE * (self.supplied + self.kept):
             return Tier.WHOLE if self.supplied else Tier.STEP
+        is_mostly_dropped = self.dropped >= prices.DISCARDED_SHARE * (self.dropped + self.kept)
+        if self.supplied and is_mostly_dropped and self.dropped > prices.LARGEST_SIZE[Tier.STEPS]:
+            return Tier.MUCH
         if len(self.lines) <= 1 and self.supplied == self.dropped <= 1:
             return Tier.DETAIL
         fitting = (tier for tier, most in prices.LARGEST_SIZE.items() if self.size <= most)

@@ -61,6 +61,9 @@ LARGEST_SIZE = {Tier.STEP: 3, Tier.STEPS: 7}
 OPERATIONS_PER_FURTHER_PLACE = 2
 # With this share of the working function supplied, it is no longer the student's.
 REWRITTEN_SHARE = 0.7
+# A short solution supplies little, even to an answer that was all wrong. If this share of the
+# student's own operations had to go, and they are more than a few steps, much was wrong.
+DISCARDED_SHARE = 0.7
 # More marked lines point at nothing.
 MOST_LINES_MARKED = 4
 # If undoing a known mistake changes more lines than this, a search may find a closer one.

@@ -23,6 +23,13 @@ def change(old, new=RIGHT):
     return found.tier, found.lines
 
 
+def test_a_made_up_formula_is_not_one_step_from_a_short_solution():
+    made_up = (
+        "def f(x, n):\n    return x * exp(-n) - abs(sin(n)) + tanh(x) * min(n, 7) - cosh(n + 1)"
+    )
+    assert change(made_up, "def f(x, n):\n    return x * exp(-log(n))")[0] == "much"
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [("a @ b", "torch.matmul(a, b)"), ("a != b", "b.ne(a)"), ("a += b", "a = a.add(b).clone()")],
