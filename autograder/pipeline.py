@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ from autograder.classroom.overrides import (
     read_overrides,
 )
 from autograder.classroom.policy import EXTENSION_COLUMNS, Policy, zone_of
+from autograder.classroom.quizzes import Quizzes
 from autograder.classroom.reviewed import Review, Reviewed, key_of, owners_given
 from autograder.classroom.store import Store, open_store
 from autograder.classroom.submission import Submission
@@ -45,6 +46,7 @@ from autograder.reports.folder import (
 from autograder.reports.gradefiles import student_record, write_grade_files
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import Pages
+from autograder.reports.published import Drop, Published, unpublished
 from autograder.reports.review_index import writing_index
 from autograder.reports.summary import ClassSummary
 
@@ -87,6 +89,9 @@ class GradingRun:
         people = read_roster(roster, zone_of(course), self._warnings) if roster else []
         known = {text for person in people for _, text in person.ids}
         self.intake = read_source(source, course.exercises, known, out)
+        if self.intake.kind == "Brightspace" and files.sheet and not roster:
+            # Its download has none of the gradebook's ids, so the gradebook's names must link them.
+            people = read_roster(roster := files.sheet, zone_of(course), self._warnings)
         if not (found := self.intake.submissions):
             raise KitError(f"{source} holds no submissions. Give each student a folder.")
         earlier = earlier_results(out)
@@ -101,6 +106,10 @@ class GradingRun:
                 found, people, declared.teams, lambda sent: owners.get(key_of(sent.ids[0][1]))
             )
         self._review = Review(self._log, exercises, self.students)
+        self._published = Published(out, self._log, self.students)
+        self._quizzes = Quizzes(course, exercises, self.students, self._log, out, self._warnings)
+        self.drops: dict[str, Drop] = {}
+        self.unpublished: list[str] = []
         extensions = self._table("extensions", files.extensions)
         platform = gradebook.deadlines if gradebook else None
         self._policy = Policy(course, self.students, self._warnings, extensions, platform)
@@ -136,9 +145,14 @@ class GradingRun:
                 else:
                     manual = self._written.manual(student)
                 reviewed = self._review.of(graded, self._overrides.get(student.id, {}))
+                reviewed.quiz = self._quizzes.sitting(student, reviewed.key)
+                self._quizzes.add_to(manual, reviewed.quiz)
                 manual.disputed += reviewed.disputed
                 manual.flags += reviewed.flags
                 grade = assess(graded, self._exercises, self._policy, reviewed.overrides, manual)
+                grade, drop = self._published.hold(grade, reviewed.key, bool(self._gradebook))
+                if drop:
+                    self.drops[student.id] = drop
                 if self._gradebook:
                     self._gradebook.record(grade)
                 self.newly_graded += graded.newly_graded
@@ -171,7 +185,8 @@ class GradingRun:
             changed = history.changes(earlier, json.loads(json.dumps(records)) if earlier else {})
             about = self.intake.kind, engine.description, self._exercises
             summary = ClassSummary(*about, grades, warnings, changed, bool(matches))
-            write_grade_files(summary, records, self._inherited, out)
+            write_grade_files(summary, records, self._about(), out)
+            self.unpublished = unpublished(self._published.given, records)
             history.keep(store, changed)
             store.note("run", {"course": str(self._course.root)})
             if not self._gradebook:  # there, formgrader takes the place of the sheets
@@ -188,8 +203,17 @@ class GradingRun:
                 for k, record in records.items()
             }
             run = {"command": command, "warnings": warnings, "decided": self._log.latest}
-            index.finish(grades, details, matches, run)
+            index.finish(grades, details, matches, self.drops, run)
         return summary
+
+    def _about(self) -> dict[str, Any]:
+        return {
+            "inherited": asdict(self._inherited),
+            "decided": self._log.latest,
+            "column": self.sheet.column if self.sheet else "",
+            "late_rule": self._course.settings.late.model_dump(),
+            "drops": {student: asdict(drop) for student, drop in sorted(self.drops.items())},
+        }
 
     def _all_warnings(self, grades: Sequence[StudentGrade], earlier: dict[str, Any]) -> list[str]:
         warnings = [

@@ -141,7 +141,7 @@ def test_a_group_is_marked_once_from_the_keyboard_and_can_be_undone(root, server
     press(page, "Enter")
     files_follow(page)
     assert (cells(root)["1"], cells(root)["2"]) == ("6.5", "6.5")
-    for student, line in (("1", 6), ("2", 7)):
+    for student, line in (("1", 7), ("2", 8)):
         assert "Divide by a power of the length." in feedback(root, student)
         assert f"line {line}: Nothing is subtracted." in feedback(root, student)
         assert "Ann" not in feedback(root, student)
@@ -286,7 +286,7 @@ def test_a_kept_decision_marks_a_fresh_class_with_no_person(root, server):
 
 def test_the_other_decisions_reach_the_files(root, server):
     ann, before = Marker(server, "Ann"), points(root, "4")
-    [price] = ann.links("/prices", "price")
+    [price] = [link for link in ann.links("/prices", "price") if "multiplies" in link]
     preview = ann.get(f"{price}?cost=0")
     assert "<b>1 of 1 student</b> would move" in preview and points(root, "4") == before < 10
     ann.post(price, cost="0", now=re.search(r'name="now" value="(.*?)"', preview)[1])

@@ -85,6 +85,7 @@ class Notebook:
         body = self._with_own_helpers(self._as_checked(body, functions, exercise), functions)
         # Cells are often run out of order, so imports go first.
         kept = sorted(definitions(ast.Module(body, []), functions), key=_import_rank)
+        kept += [n for n in self._statements if _is_written_answer(n, exercise) and n not in kept]
         source, origins = "", {}
         for node in kept:
             cell, text = self._statements[node]
@@ -158,6 +159,12 @@ def _is_rerun(old: str, new: str, functions: Collection[str]) -> bool:
     same_heading = bool(had) and before[0].startswith('"""') and before[:1] == after[:1]
     similar = SequenceMatcher(None, before, after, autojunk=False).ratio() > 0.6
     return same_heading or similar or (bool(had) and had <= has and after[:1] == before[:1])
+
+
+def _is_written_answer(node: ast.stmt, exercise: str) -> bool:
+    """The string that answers a question on the exercise's page."""
+    is_text = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+    return is_text and any(name.startswith(f"answer_{exercise}_") for name in names_bound(node))
 
 
 def _is_import(node: ast.stmt) -> bool:

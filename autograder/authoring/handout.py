@@ -35,7 +35,8 @@ _PER_EXERCISE = ("README.md", "hints.md", "probe.py", public.FILENAME, "test_{}.
 # The parts of the kit that ship in a handout.
 _STUDENT_SIDE = (
     "__init__.py", "api.py", "errors.py", "evaluation.py", "files.py", "answers/*.py", "calls/*.py",
-    "cases/*.py", "feedback/*.py", "marking/*.py", "repair/**/*.py", "runner/*.py", "student/*.py",
+    "cases/*.py", "feedback/*.py", "marking/*.py", "quiz/*.py", "repair/**/*.py",
+    "runner/*.py", "student/*.py",
 )  # fmt: skip
 
 

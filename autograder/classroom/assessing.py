@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from autograder.classroom.batch import Graded
-from autograder.classroom.grade import TO_MARK, ExerciseGrade, Manual, StudentGrade
+from autograder.classroom.grade import QUIZ, TO_MARK, ExerciseGrade, Manual, StudentGrade
 from autograder.classroom.overrides import PENALTY, TOTAL, Override
 from autograder.classroom.policy import Policy
 from autograder.classroom.verdicts import Queued
@@ -115,7 +115,7 @@ def _about_the_work(grade: StudentGrade) -> Iterator[str]:
     elif statuses - _NO_WORK == {Status.BROKEN}:
         yield "No answer loads."
     assignments = [own.exercise.assignment for own in grade.exercises.values()]
-    assignments += [question.assignment for question in grade.manual.written]
+    assignments += [q.assignment for q in grade.manual.written if q.assignment != QUIZ]
     absent = [name for name in dict.fromkeys(assignments) if name not in grade.lateness]
     if grade.lateness and absent:
         yield f"Nothing was handed in for {', '.join(absent)}."

@@ -12,6 +12,8 @@ from autograder.marking.results import ExerciseResult, Status
 from autograder.marking.scoring import Score, score
 
 TO_MARK = "still to mark."
+# In place of an assignment, as a quiz is not handed in and is never late.
+QUIZ = "the quiz"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Manual:
     disputed: list[str] = field(default_factory=list)
     # The questions that have a manual mark in nbgrader's gradebook.
     in_gradebook: list[str] = field(default_factory=list)
+    # How many of the quiz's questions were right, and of how many.
+    quiz: tuple[int, int] | None = None
     flags: list[str] = field(default_factory=list)
     # When each lab was handed in, by its assignment.
     uploads: dict[str, Upload] = field(default_factory=dict, repr=False)
@@ -74,7 +78,8 @@ class ExerciseGrade:
     @property
     def arithmetic(self) -> list[Row]:
         by_hand = self.override.points if self.override else None
-        return arithmetic_of(self.exercise.scheme, self.result, by_hand)
+        is_held = bool(self.override and self.override.held)
+        return arithmetic_of(self.exercise.scheme, self.result, by_hand, is_held)
 
     def in_own_terms(self, text: str) -> str:
         """A student who worked in a notebook has cells, and no such file as a traceback names."""
@@ -94,6 +99,7 @@ class LateCharge:
     assignment: str
     lateness: Lateness
     cost: float
+    earned: float
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,8 @@ class StudentGrade:
     code: dict[str, str]
     # The assignments in which something is for a person to mark or decide.
     waiting: set[str] = field(default_factory=set)
+    # What has changed since the student was last given their marks.
+    news: list[str] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -144,15 +152,20 @@ class StudentGrade:
             own = [g for g in self.exercises.values() if g.exercise.assignment == assignment]
             if all(grade.lateness.share == latest.share for grade in own):
                 cost = self.earned(assignment) * latest.share
-                charges.append(LateCharge(assignment, assignment, latest, cost))
+                charges.append(
+                    LateCharge(assignment, assignment, latest, cost, self.earned(assignment))
+                )
                 continue
             for grade in own:
                 cost = (grade.points or 0) * grade.lateness.share
-                charges.append(LateCharge(grade.exercise.name, assignment, grade.lateness, cost))
+                name, points = grade.exercise.name, grade.points or 0
+                charges.append(LateCharge(name, assignment, grade.lateness, cost, points))
             for question in (q for q in self.manual.written if q.assignment == assignment):
                 late = self.exercises[question.name.rpartition("-")[0]].lateness
                 cost = (question.points or 0) * late.share
-                charges.append(LateCharge(question.name, assignment, late, cost))
+                charges.append(
+                    LateCharge(question.name, assignment, late, cost, question.points or 0)
+                )
         return charges
 
     @property

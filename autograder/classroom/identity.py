@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from autograder.classroom.submission import Id, IdKind, Submission
 from autograder.errors import KitError
 
 # A person has one id of each of these kinds, so two that differ mean two people.
-_UNIQUE = (IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
+_UNIQUE = (IdKind.BRIGHTSPACE, IdKind.CANVAS, IdKind.PARTICIPANT, IdKind.SIS)
 # Moodle numbers its participants anew for each assignment, but these stay with a person.
 _LASTING = (IdKind.CANVAS, IdKind.SIS, IdKind.LOGIN)
 _NOBODYS = (IdKind.GROUP, IdKind.ANONYMOUS)
@@ -41,6 +42,13 @@ class Directory:
                 "Format the column as text, so that it keeps its zeros."
             )
         return ""
+
+    def find_exactly(self, text: str) -> str:
+        """For an id that the kit itself stored, which no spreadsheet has changed."""
+        try:
+            return self.find(text)
+        except KitError:
+            return ""
 
     def owners_of(self, rows: Sequence[Person], notes: list[str]) -> list[str]:
         """The student for each row of a sheet, or "" unless that is certain."""
@@ -80,7 +88,10 @@ class _Index:
     def team(self, submission: Submission) -> list[int]:
         """Moodle names a team's folder as it does a person's, with the group's name and number."""
         kind, key = submission.ids[0][0], name_key(submission.name)
-        if kind not in (IdKind.PARTICIPANT, IdKind.GROUP) or submission.enrolled:
+        if (
+            kind not in (IdKind.PARTICIPANT, IdKind.BRIGHTSPACE, IdKind.GROUP)
+            or submission.enrolled
+        ):
             return []
         # A tutorial group may be named after someone who hands in work of their own.
         for position in self.by_name.get(key, ()):
@@ -135,11 +146,14 @@ def _strength(ours: Iterable[Id], theirs: Iterable[Id]) -> int:
 
 
 def _is_another(submission: Submission, person: Person, strength: int) -> bool:
-    """Canvas and Moodle number people in their own ways, and Moodle numbers groups as well."""
-    kind, key = submission.ids[0][0], name_key(submission.name)
-    if kind != IdKind.PARTICIPANT and (kind != IdKind.CANVAS or strength == 3):
-        return False
-    words = [name_key(word) for word in re.split(r"[\s,-]+", person.name)]
+    """Each LMS numbers people in its own way, and Moodle numbers groups as well."""
+    kind = submission.ids[0][0]
+    is_loose = kind in (IdKind.CANVAS, IdKind.BRIGHTSPACE) and strength < 3
+    return (kind == IdKind.PARTICIPANT or is_loose) and _names_differ(submission.name, person.name)
+
+
+def _names_differ(one: str, other: str) -> bool:
+    key, words = name_key(one), [name_key(word) for word in re.split(r"[\s,-]+", other)]
     return bool(key and any(words)) and not any(word and word in key for word in words)
 
 
@@ -196,11 +210,19 @@ def match_roster(
         if (named := index.named(submission)) is not None and not matched[named]:
             claims.setdefault(named, []).append(submission.id)
     taken = {person.id for person in people}
+    # For people who share a name: the submissions that may be theirs.
+    doubtful: dict[int, list[str]] = {}
     for submission, conflict in left:
         if (named := index.named(submission)) is not None and len(claims.get(named, ())) == 1:
             matched[named].append(submission)
-            submission.flags.append(f"Matched with the roster by name alone, from {submission.id}.")
+            # Brightspace's download gives nothing else that its gradebook has.
+            if submission.ids[0][0] != IdKind.BRIGHTSPACE:
+                flag = f"Matched with the roster by name alone, from {submission.id}."
+                submission.flags.append(flag)
             continue
+        namesakes = index.by_name.get(name_key(submission.name), [])
+        for position in namesakes if namesakes[1:] else ():
+            doubtful.setdefault(position, []).append(submission.id)
         submission.flags.append(f"{UNMATCHED}{': ' + conflict if conflict else '.'}")
         # It must not take the row, or the cell, of a person who has the same id.
         own_id = f"{submission.id} (unmatched)" if submission.id in taken else submission.id
@@ -222,8 +244,40 @@ def match_roster(
             enrolled[position].flags.append(
                 f"{' and '.join(claimants)} have this name. Put the right one's id on the roster."
             )
+    for position, candidates in doubtful.items():
+        if not matched[position]:
+            enrolled[position].undecided = True
+            enrolled[position].flags.append(
+                f"Another student has this name, so it is not known whose {' or '.join(candidates)} "
+                "is. Say so in `s2s review`, or put that id on the roster."
+            )
     share_within_teams(people, enrolled, in_teams)
     return [*enrolled, *unmatched]
+
+
+def find_again(people: Sequence[Person], students: Sequence[Submission]) -> list[tuple[int, bool]]:
+    """For each student of one week: their position among the `people` of the others, or -1.
+
+    The flag says that only their name showed it. Nobody is given to two students.
+    """
+    index, found = _Index(people), [-1] * len(students)
+    for number, student in enumerate(students):
+        positions, conflict = index.by_id(student)
+        if positions and not conflict:
+            person = people[positions[0]]
+            is_certain = _strength(student.ids, person.ids) == 3
+            if is_certain or not _names_differ(student.name, person.name):
+                found[number] = positions[0]
+    taken = Counter(found)
+    by_name = [
+        named if position < 0 and (named := index.named(s)) is not None and not taken[named] else -1
+        for s, position in zip(students, found, strict=True)
+    ]
+    claims = taken + Counter(by_name)
+    return [
+        (max(pair) if claims[max(pair)] == 1 else -1, pair[1] >= 0)
+        for pair in zip(found, by_name, strict=True)
+    ]
 
 
 def _enrolled(person: Person, submissions: list[Submission]) -> Submission:

@@ -35,6 +35,8 @@ class Override:
     # From `s2s review`: comments by their lines, and the automatic mark that the marker saw.
     lines: Sequence[tuple[int, str]] = ()
     automatic: float = 0
+    # Nobody set it: it keeps a published mark from dropping.
+    held: bool = False
 
     def applied_to(self, base: float, most: float = math.inf) -> "Override":
         if self.by is None:

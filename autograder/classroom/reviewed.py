@@ -7,6 +7,7 @@ from autograder.classroom.batch import Graded
 from autograder.classroom.decisions import Decisions
 from autograder.classroom.groups import group_of
 from autograder.classroom.overrides import PENALTY, TOTAL, Override
+from autograder.classroom.quizzes import Sitting
 from autograder.classroom.submission import IdKind, Submission
 from autograder.classroom.verdicts import Mark, Queued, Task, Verdict, verdict_on
 from autograder.course.exercise import Exercise
@@ -15,7 +16,7 @@ from autograder.marking.results import Status
 from autograder.marking.scoring import score
 
 TABLE = "the overrides table"
-_PERSONAL = ("own", TOTAL, PENALTY, "flags", "drop")
+_PERSONAL = ("own", TOTAL, PENALTY, "flags", "drop", "quiz")
 _NO_LIMIT = 1e6
 
 
@@ -36,6 +37,7 @@ class Reviewed:
     disputed: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    quiz: Sitting | None = None
 
 
 class Review:

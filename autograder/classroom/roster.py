@@ -11,6 +11,10 @@ from autograder.classroom.submission import Id, IdKind
 from autograder.classroom.tables import Row, heading, is_totals_row, read_table
 from autograder.errors import KitError
 
+LOGIN_HEADINGS = (
+    "sis login id", "username", "login", "benutzername", "gebruikersnaam", "nom d utilisateur",
+    "nombre de usuario", "nome do usuário", "nome de usuário",
+)  # fmt: skip
 # The first of these that a row has is the student's main id.
 _ID_HEADINGS = {
     **dict.fromkeys(("id", "student id", "studentid", "sid", "identifier"), IdKind.UNSTATED),
@@ -18,7 +22,7 @@ _ID_HEADINGS = {
     **dict.fromkeys(("orgdefinedid", "org defined id"), IdKind.UNSTATED),
     "sis user id": IdKind.SIS,
     "user id": IdKind.UNSTATED,
-    **dict.fromkeys(("sis login id", "username", "login"), IdKind.LOGIN),
+    **dict.fromkeys(LOGIN_HEADINGS, IdKind.LOGIN),
     "lms id": IdKind.UNSTATED,
     "canvas id": IdKind.CANVAS,
     "moodle id": IdKind.PARTICIPANT,
@@ -30,8 +34,9 @@ COLUMNS = {
     "student": ("student",),
     "email": ("email", "email address", "e mail", "e mail adresse", "adresse de courriel"),
     "name": ("name", "full name", "student name", "vollständiger name", "nom complet"),
-    "first": ("first name", "firstname", "given name"),
-    "last": ("last name", "lastname", "surname", "family name"),
+    "first": ("first name", "firstname", "given name", "vorname", "voornaam", "prénom", "nombre"),
+    "last": ("last name", "lastname", "surname", "family name", "nachname", "achternaam", "nom",
+             "apellidos", "apellido"),
     "group": GROUP_HEADINGS,
     "submitted": ("submitted",),
     "end of line": ("end of line indicator",),

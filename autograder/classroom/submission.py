@@ -17,6 +17,7 @@ class IdKind(StrEnum):
     UNSTATED = ""
     CANVAS = "canvas"
     PARTICIPANT = "participant"
+    BRIGHTSPACE = "brightspace"
     SIS = "sis"
     LOGIN = "login"
     EMAIL = "email"

@@ -1,5 +1,6 @@
 """The `s2s` command. A command's module is imported only to run it, for a quick start."""
 
+import gc
 import importlib
 import sys
 from argparse import Namespace
@@ -13,6 +14,7 @@ from autograder.sandbox.launcher import start_early
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 if all is well, 1 if a check or a grade failed, and 2 on bad input."""
+    gc.set_threshold(50_000)  # imports and syntax trees make many objects, and little garbage
     print_any_text()
     options = make_parser().parse_args(argv)
     try:

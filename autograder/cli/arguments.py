@@ -48,7 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--roster", "FILE", "who is in the class (default: roster.csv in the output folder)")
     add("--extensions", "FILE", "later due dates (default: extensions.csv there)")
     add("--overrides", "FILE", "points set by hand (default: overrides.csv there)")
-    add("--sheet", "FILE", "a Canvas gradebook or Moodle worksheet; a filled-in copy is written")
+    add("--sheet", "FILE", "your LMS's gradebook or worksheet; a filled-in copy is written")
     add("--column", "HEADING", "which column of the sheet to fill")
     add("--scheduler", "ADDRESS", "grade on this Dask cluster")
     add("--anonymous", "", "leave names off the pages and sheets for marking written answers")
@@ -65,6 +65,25 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("reviewing", "review --out grades", "Mark what needs a person, in a browser.", "")
     add("--out", "DIR", "the folder that `s2s grade` wrote", default="grades")
     add("--no-browser", "", "only print the address")
+    add = command(
+        "quizzing", "quiz --out grades", "Write each student a quiz on their code.", "course"
+    )
+    add("--out", "DIR", "the folder that `s2s grade` wrote", default="grades")
+    add("--unconfined", "", _UNCONFINED)
+    add = command("term", "publish --out grades", "Record the marks that students were given.", "")
+    add("--out", "DIR", "the folder that `s2s grade` wrote", default="grades")
+    add(
+        "--accept",
+        "A,B",
+        "let these students' marks drop; `all` for everyone",
+        type=_ids,
+        default=[],
+    )
+    add = command("term", "term week1 week2 --out term", "Add up the weeks of a term.", "course")
+    add("folders", "DIR", "the folders that `s2s grade` wrote", nargs="+")
+    add("--out", "DIR", "the folder for the term's files", default="term")
+    add("--roster", "FILE", "who is in the class (default: roster.csv in the term's folder)")
+    add("--sheet", "FILE", "your LMS's gradebook; a copy is written with every week filled in")
     add = command("grading", "demo --only core", "Generate a small example class, and grade it.")
     add("--out", "DIR", "where to put it", default="demo")
     add = command("grading", "cell EXERCISE", "Grade one answer, for nbgrader's grade cells.", "")
@@ -107,6 +126,11 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _names(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def _ids(text: str) -> list[str]:
+    """An id may have a space in it."""
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def _positive(text: str) -> int:

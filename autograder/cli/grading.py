@@ -1,6 +1,7 @@
 """Commands for grading."""
 
 import json
+import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -19,7 +20,7 @@ from autograder.pipeline import GradingRun, InstructorFiles
 from autograder.platforms.nbgrader.cell import grade_for_cell
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course
 from autograder.reports.folder import earlier_results
-from autograder.reports.terminal import print_summary, printable
+from autograder.reports.terminal import MAX_ROWS, print_summary, printable
 from autograder.sandbox.confinement.protection import available, required
 
 
@@ -50,6 +51,14 @@ def grade(options: Namespace) -> int:
         print(f"Sheets:       {run.marking}, for marking the written answers without a server")
     if run.sheet:
         print(f"To upload:    {run.filled_sheet}, with {run.sheet.column} filled in")
+    folder = shlex.quote(str(out))
+    for student, drop in list(run.drops.items())[:MAX_ROWS]:
+        print(printable(f"Held back:    {student}: {drop.text}"))
+    if run.drops:
+        print(f"To accept:    s2s publish --out {folder} --accept STUDENT, or --accept all")
+    if run.unpublished and options.command == "grade":
+        whose = f"the marks of {plural(len(run.unpublished), 'student')}"
+        print(f"To publish:   when you hand back {whose}, run s2s publish --out {folder}")
     return code
 
 

@@ -1,7 +1,9 @@
 """`python -m autograder.cli.regrade DIR` repeats that folder's last run. `s2s review` calls it."""
 
+import io
 import sys
 from argparse import Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from autograder.cli.grading import grade
@@ -19,7 +21,8 @@ def regrade(out: Path) -> None:
         if path := command[name] and Path(command[name]):
             is_inside = path.is_relative_to(command["out"])
             command[name] = out / path.relative_to(command["out"]) if is_inside else path
-    grade(Namespace(**command | {"out": out}))
+    with redirect_stdout(io.StringIO()):
+        grade(Namespace(**command | {"out": out}))
 
 
 if __name__ == "__main__":

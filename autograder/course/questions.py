@@ -39,7 +39,7 @@ class Question:
     @property
     def variable(self) -> str:
         """The string in the stub that takes the answer, for a question on an exercise's page."""
-        return f"answer_{self.name.rpartition('-')[2]}"
+        return f"answer_{self.name.replace('-', '_')}"
 
     @cached_property
     def ticks(self) -> list[Tick]:

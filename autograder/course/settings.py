@@ -57,6 +57,7 @@ _CAUSES = {
     "float_type": "must be a number, without quotes",
     "bool_type": "must be true or false, without quotes",
     "int_type": "must be a whole number, without quotes",
+    "list_type": 'must be a list, such as ["week1"]',
     "string_pattern_mismatch": "must be a plain name, of letters, digits and _",
 }
 
@@ -114,6 +115,18 @@ class LateRule(Table):
     grace_minutes: Annotated[int, Field(ge=0, strict=True)] = 0
 
 
+class TermRule(Table):
+    """A week goes by its output folder's name, or by the one assignment that the folder holds."""
+
+    weights: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]] = {}
+    drop_lowest: Annotated[int, Field(ge=0, strict=True)] = 0
+    slip_days: Annotated[int, Field(ge=0, strict=True)] = 0
+    # By student: the weeks that do not count for them.
+    excused: dict[str, list[str]] = {}
+    # By week, or "total": its heading in the LMS's sheet.
+    columns: dict[str, str] = {}
+
+
 class Settings(Table):
     version: Literal[1]
     title: str
@@ -123,15 +136,20 @@ class Settings(Table):
     late: LateRule = LateRule()
     # The assignments that are done in the teams of the roster's `group` column.
     teams: list[Label] = []
+    # By assignment: what its quiz is worth. A quiz that is not here counts for nothing.
+    quiz: dict[Label, Positive] = {}
     limits: Limits = Limits()
     marking: Marking = Marking()
+    term: TermRule = TermRule()
     exercises: dict[Name, ExerciseSettings] = {}
     labs: dict[Label, LabSettings] = {}
 
     @model_validator(mode="after")
-    def _teams_are_assignments(self) -> Self:
-        if unknown := {*self.teams} - {entry.assignment for entry in self.exercises.values()}:
-            raise ValueError(f"teams names {min(unknown)!r}, which is no assignment")
+    def _names_assignments(self) -> Self:
+        for setting in ("teams", "quiz"):
+            named = {*getattr(self, setting)}
+            if unknown := named - {entry.assignment for entry in self.exercises.values()}:
+                raise ValueError(f"{setting} names {min(unknown)!r}, which is no assignment")
         return self
 
     @field_validator("exercises")

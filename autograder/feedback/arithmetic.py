@@ -24,8 +24,9 @@ def arithmetic(
     regained: Collection[str],
     score: Score,
     by_hand: float | None = None,
+    is_held: bool = False,
 ) -> list[Row]:
-    """`by_hand` is the mark that a person set in place of the score."""
+    """`by_hand` takes the score's place. A person set it, or it `is_held` as it was published."""
     given_back = [rule for rule in regained if rule not in score.void] if score.regained else []
     rows = [
         Row("passed", rule, f"{shown(points)} / {shown(points)}")
@@ -46,17 +47,20 @@ def arithmetic(
     rows += [Row("charge", charge.what, f"-{shown(charge.cost)}") for charge in score.charges]
     mark = score.points if by_hand is None else by_hand
     if change := round(mark - score.points, 2):
-        rows.append(Row("given", "Changed by hand", f"{change:+g}"))
+        why = "Kept from the published mark" if is_held else "Changed by hand"
+        rows.append(Row("given", why, f"{change:+g}"))
     if len(rows) > len(rule_points):
         rows.append(Row("mark", "Mark", f"{shown(mark)} / {shown(sum(rule_points.values()))}"))
     return rows
 
 
 def arithmetic_of(
-    scheme: MarkScheme, result: ExerciseResult, by_hand: float | None = None
+    scheme: MarkScheme, result: ExerciseResult, by_hand: float | None = None, is_held: bool = False
 ) -> list[Row]:
     passed = [rule.name for rule in result.rules if rule.passed]
-    return arithmetic(scheme.rule_points, passed, result.regained, score(scheme, result), by_hand)
+    return arithmetic(
+        scheme.rule_points, passed, result.regained, score(scheme, result), by_hand, is_held
+    )
 
 
 def arithmetic_text(rows: list[Row]) -> list[str]:

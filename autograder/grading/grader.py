@@ -39,7 +39,7 @@ class Grader:
         protection: Protection,
         secrets: Sequence[Path] = (),
     ) -> None:
-        self.course, self._protection = course, protection
+        self.course, self.exercises, self._protection = course, exercises, protection
         self._limits = Limits(**course.settings.limits.model_dump())
         self._keys: dict[str, AnswerKey | KitError] = {}
         self._planning = threading.RLock()

@@ -3,7 +3,7 @@
 To add an LMS:
 
 1. Write `read_download`, which takes the download's files and returns an `Intake`, and
-   `read_sheet`, which returns a `Sheet`. Each returns None for another system's layout.
+   `read_sheet`, which returns a sheet's lines. Each returns nothing for another system's layout.
    `canvas` has both.
 2. Call them in `recognise`, from `_read_lms` and `read_sheet`. Readers are asked in order, and the
    first to answer wins. Put yours before Moodle's, which refuses sheets that look partly like its.

@@ -1,4 +1,4 @@
-"""Blackboard: the names in its download, and the headings of its gradebook."""
+"""Blackboard: the names in its download, and its gradebook."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from autograder.answers.archives import File
+from autograder.classroom.roster import LOGIN_HEADINGS, Person
 from autograder.classroom.submission import (
     ANY_ASSIGNMENT,
     IdKind,
@@ -17,15 +18,20 @@ from autograder.classroom.submission import (
     intake_of,
     merged,
 )
+from autograder.classroom.tables import heading
 from autograder.errors import KitError
 from autograder.files import decode_text
+from autograder.reports.sheets import Grid, Line, choose_column
 
 # <assignment>_<user>_attempt_<time>_<file>, where `attempt` is in the site's language.
 _NAME = re.compile(
     r"(?P<owner>.+?)_(?P<word>[^_0-9]+)_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)",
     re.S,
 )
-GRADEBOOK_HEADING = re.compile(r"\[Total Pts|\] *\|[0-9]+")
+# Such as `core [Total Pts: 50 Score] |337483`, in the site's language. A column that Blackboard
+# works out itself has words before its number, as in "up to 50", and cannot be filled.
+_COLUMN = re.compile(r"(.*?) ?\[[^][:]+: ?([0-9][0-9.,]*) ?([^][]*)\] ?(\|[0-9]+)?")
+_NOT_POINTS = ("percentage", "letter", "text", "complete incomplete")
 
 
 def read_download(files: Sequence[File], known_ids: Collection[str] = ()) -> Intake | None:
@@ -109,3 +115,32 @@ def _receipt(file: File, owner: str) -> Submission | None:
         if match and owner.endswith(f"_{match[2]}"):
             return Submission(match[2], match[1])
     return None
+
+
+def read_sheet(
+    grid: Grid, column: str | None, assignments: Sequence[str], warnings: list[str]
+) -> list[Line]:
+    found = {i: match for i, title in enumerate(grid.titles) if (match := _COLUMN.fullmatch(title))}
+    if not any(match[4] or "[Total Pts" in match[0] for match in found.values()):
+        return []
+    # In any language, it starts with the last name, the first name and the username.
+    login = next((i for i, text in enumerate(grid.headings) if text in LOGIN_HEADINGS), 2)
+    if login >= min(found):
+        raise KitError(f"{grid.name} has no Username column. Download it from Blackboard again.")
+    grade = choose_column(grid, {i: m[1] for i, m in found.items()}, column, assignments, warnings)
+    if heading(found[grade][3]) in _NOT_POINTS:
+        raise KitError(
+            f"{grid.name}: {found[grade][1]} is shown as {found[grade][3]}, and not as points. "
+            "Set its primary display to Score, and download the sheet again."
+        )
+    lines = []
+    for number, row in grid.rows(max(grade, login)):
+        student_id = dict(zip(grid.headings, row, strict=False)).get("student id", "")
+        ids = [(IdKind.LOGIN, row[login]), (IdKind.UNSTATED, student_id)]
+        grid.require_intact_ids(number, [row[login]])
+        if row[login]:
+            name = " ".join(reversed(row[:login]))
+            person = Person([(kind, text) for kind, text in ids if text], name)
+            present = row[grade] if re.search(r"(?i)^[0-9.,]+$|^ex", row[grade]) else ""
+            lines.append(Line(number, grade, person, found[grade][2], present))
+    return lines

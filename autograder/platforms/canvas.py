@@ -11,7 +11,7 @@ from autograder.classroom.submission import IdKind, Intake, Submission, intake_o
 from autograder.classroom.tables import Row, heading
 from autograder.errors import KitError
 from autograder.reports.returned import SUFFIXES, suffix_of
-from autograder.reports.sheets import Grid, Line
+from autograder.reports.sheets import Grid, Line, choose_column
 
 _NUMBERS = re.compile(r"(?=_([0-9]{1,20})_([0-9]{1,20}|text\.html$|link\.html$)(?:_(.+))?$)", re.S)
 _REPEAT = re.compile(r"-([0-9]{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.|$)")
@@ -118,16 +118,11 @@ def read_sheet(
     naming = [name for name in ("student", "lastname", "firstname") if name in headings]
     if not naming or "id" not in headings:
         return []
-    titles = {i: m for i, text in enumerate(grid.titles) if (m := _ASSIGNMENT.fullmatch(text))}
-    # A total over several assignments belongs in the column of none of them.
-    wanted = [heading(column or assignments[0])] if column or len(assignments) == 1 else []
-    named = {i for i, text in enumerate(headings) if text in wanted}
-    named |= {i for i, title in titles.items() if heading(title[1]) in wanted}
-    known = "; ".join(title[0] for title in titles.values()) or "none"
-    ask = KitError(f"{grid.name}: say with --column which assignment to fill. It has: {known}.")
-    if len(fitting := named if named or column else {*titles}) != 1:
-        raise ask
-    [grade], maximum, lines = fitting, "", []
+    names = {i: m[1] for i, text in enumerate(grid.titles) if (m := _ASSIGNMENT.fullmatch(text))}
+    # A column that someone has added for a new assignment has no number yet.
+    wanted = heading(column or (assignments[0] if len(assignments) == 1 else ""))
+    names |= {i: grid.titles[i] for i, text in enumerate(headings) if wanted and text == wanted}
+    grade, maximum, lines = choose_column(grid, names, column, assignments, warnings), "", []
     for number, row in grid.rows(max(grade, *map(headings.index, ("id", *naming)))):
         cells = dict(zip(headings, row, strict=False))
         name = ", ".join(filter(None, (cells[part] for part in naming)))
@@ -144,8 +139,4 @@ def read_sheet(
             f"{grid.name} has no Points Possible for {grid.titles[grade]}, so totals cannot be "
             "scaled to it. Export the gradebook again."
         )
-    if not named and any(line.present for line in lines):
-        raise ask
-    if not named:
-        warnings.append(f"{grid.titles[grade]} was filled, as the only assignment in {grid.name}.")
     return [replace(line, maximum=maximum) for line in lines]

@@ -27,17 +27,9 @@ from autograder.errors import KitError
 from autograder.platforms import autolab, blackboard, brightspace, canvas, moodle, submitty
 from autograder.platforms.gradescope import export
 from autograder.platforms.nbgrader.submitted import is_nbgrader_course, read_submitted
-from autograder.reports.sheets import Sheet, grids
+from autograder.reports.sheets import NoSuchColumn, Sheet, grids
 
 _DOWNLOAD_DEPTH = 3
-_BRIGHTSPACE = (
-    "a Brightspace download, which this release cannot read. "
-    "Put each student's latest files in one folder, named by their id."
-)
-_UNFILLED_SHEETS = {
-    "Blackboard": blackboard.GRADEBOOK_HEADING,
-    "Brightspace": brightspace.GRADEBOOK_HEADING,
-}
 
 
 def read_source(
@@ -69,8 +61,6 @@ def read_source(
     intake = _read_lms(inner, known_ids) if wrapped else None
     if intake and (zipped or intake.kind != "Canvas" or len(intake.submissions) > 1):
         return intake
-    if brightspace.users_in(files) or (wrapped and brightspace.users_in(inner)):
-        raise KitError(f"{path} is {_BRIGHTSPACE}")
     _require_no_downloads(inner if wrapped else files, path, known_ids)
     if is_one_student(files, exercises):
         return one_student(name, [single_file(path)] if zipped else files)
@@ -92,8 +82,6 @@ def _require_no_downloads(files: Sequence[File], source: Path, known_ids: Collec
     first_seen: dict[tuple[str, str], str] = {}
     unknown = [file for file in files if WORK_SUFFIX.sub("", file.path.parts[0]) not in known_ids]
     for place, inside in _folders_and_zips(unknown):
-        if len(brightspace.users_in(inside)) > 1:
-            raise KitError(f"{source} holds {place}, {_BRIGHTSPACE}")
         if not (intake := _read_lms(inside, ())):
             continue
         people = [s.id for s in intake.submissions if any(map(_is_work, s.upload.files))]
@@ -134,10 +122,9 @@ def _folders_and_zips(files: Sequence[File]) -> Iterator[tuple[PurePosixPath, li
 
 
 def _read_lms(files: Sequence[File], known_ids: Collection[str]) -> Intake | None:
-    if brightspace.users_in(files):
-        return None  # its names may pass for Canvas's
     return (
-        export.read_download(files)
+        brightspace.read_download(files, known_ids)  # first, as its names may pass for Canvas's
+        or export.read_download(files)
         or moodle.read_download(files)
         or blackboard.read_download(files, known_ids)
         or submitty.read_download(files)
@@ -157,17 +144,15 @@ def read_roster(path: Path, zone: tzinfo | None, warnings: list[str]) -> list[ro
 
 def read_sheet(path: Path, column: str | None, names: Sequence[str], warnings: list[str]) -> Sheet:
     for grid in grids(path, warnings):
-        for system, pattern in _UNFILLED_SHEETS.items():
-            if any(map(pattern.search, grid.titles)):
-                raise KitError(
-                    f"{path} is a {system} gradebook, which this release cannot fill in. "
-                    "Give it as --roster instead, and copy the totals from grades.csv."
-                )
-        if lines := canvas.read_sheet(grid, column, names, warnings) or moodle.read_sheet(
-            grid, column
-        ):
+        lines = (
+            brightspace.read_sheet(grid, column, names, warnings)
+            or blackboard.read_sheet(grid, column, names, warnings)
+            or canvas.read_sheet(grid, column, names, warnings)
+            or moodle.read_sheet(grid, column)
+        )
+        if lines:
             return Sheet(grid, lines)
-    raise KitError(
-        f"{path} is neither a Canvas gradebook (with Student and ID) nor a Moodle worksheet "
-        "(with Identifier and Grade). If its headings are translated, give --column."
+    raise NoSuchColumn(
+        f"{path} is neither a gradebook from Canvas, Blackboard or Brightspace nor a Moodle "
+        "worksheet (with Identifier and Grade). If its headings are translated, give --column."
     )

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.declared import Inherited
 from autograder.classroom.grade import ExerciseGrade, StudentGrade
 from autograder.course.settings import GRADE_COLUMNS
 from autograder.feedback.arithmetic import Row, arithmetic, shown
@@ -22,8 +21,9 @@ Cell = str | float | None
 
 
 def write_grade_files(
-    summary: ClassSummary, records: dict[str, Any], inherited: Inherited, out: Path
+    summary: ClassSummary, records: dict[str, Any], about: dict[str, Any], out: Path
 ) -> None:
+    """`about` has what else results.json says of the run."""
     headings = ["student", *(exercise.name for exercise in summary.exercises), *GRADE_COLUMNS]
     rows: list[list[Cell]] = [list(headings), *map(_row, summary.grades)]
     results = {
@@ -32,11 +32,10 @@ def write_grade_files(
         "warnings": summary.warnings,
         "students": records,
         "changes": summary.changes,
-        "inherited": asdict(inherited),
-    }
+    } | about
     write_whole(out / "results.json", json.dumps(results) + "\n")
     write_whole(out / "grades.csv", as_csv(rows))
-    write_whole(out / "grades.xlsx", _as_xlsx(rows))
+    write_whole(out / "grades.xlsx", as_xlsx(rows))
 
 
 def _row(grade: StudentGrade) -> list[Cell]:
@@ -71,7 +70,7 @@ def as_csv(rows: list[list[Cell]]) -> str:
     return buffer.getvalue()
 
 
-def _as_xlsx(rows: list[list[Cell]]) -> bytes:
+def as_xlsx(rows: list[list[Cell]]) -> bytes:
     """Unlike CSV, it can say that 007 is text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -108,6 +107,18 @@ def student_record(grade: StudentGrade) -> dict[str, Any]:
         },
         "penalty": grade.penalty,
         "days_late": {assignment: late.days for assignment, late in grade.lateness.items()},
+        "late": [
+            {
+                "assignment": c.assignment,
+                "days": c.lateness.days,
+                "earned": c.earned,
+                "cost": c.cost,
+            }
+            for c in grade.late_charges
+            if c.cost
+        ],
+        "quiz": grade.manual.quiz,
+        "ids": grade.submission.ids,
         "overrides": {name: vars(override) for name, override in grade.overrides.items()},
         "notes": grade.submission.notes,
         "flags": grade.flags,
@@ -146,6 +157,7 @@ def _exercise(own: ExerciseGrade) -> dict[str, Any]:
         "answer": own.digest,
         "problem": own.result.problem,
         "notes": [*own.notes, *own.result.notes],
+        "held": bool(own.override and own.override.held),
         "stale": bool(own.stale),
     }
 
@@ -156,4 +168,11 @@ def arithmetic_in(own: dict[str, Any]) -> list[Row]:
         return []
     score = Score(**sums | {"charges": [Charge(**charge) for charge in sums["charges"]]})
     passed = [rule for rule, has_passed in own["criteria"].items() if has_passed]
-    return arithmetic(own["rule_points"], passed, own.get("regained", ()), score, own["points"])
+    return arithmetic(
+        own["rule_points"],
+        passed,
+        own.get("regained", ()),
+        score,
+        own["points"],
+        own.get("held", False),
+    )

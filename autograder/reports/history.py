@@ -14,7 +14,7 @@ _TOPIC = "history"
 def changes(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:
     return {
         student: " ".join(
-            [f"{_from_to(before['total'], record['total'])}.", *_reasons(before, record)]
+            [f"{_from_to(before['total'], record['total'])}.", *reasons(before, record)]
         )
         for student, record in now.items()
         if (before := earlier.get(student)) and before["total"] != record["total"]
@@ -39,7 +39,7 @@ def _from_to(old: float | None, new: float | None) -> str:
     return f"from {shown(old) or 'no mark'} to {shown(new) or 'no mark'}"
 
 
-def _reasons(before: Record, now: Record) -> Iterator[str]:
+def reasons(before: Record, now: Record) -> Iterator[str]:
     if before["exercises"].keys() != now["exercises"].keys():
         yield "Other exercises were graded."
     for name, new in now["exercises"].items():
@@ -47,6 +47,8 @@ def _reasons(before: Record, now: Record) -> Iterator[str]:
             yield f"{name} went {_from_to(old['raw'], new['raw'])}: {_why(old, new)}."
     for name in dict.fromkeys([*before["overrides"], *now["overrides"]]):
         old, new = (record["overrides"].get(name, {}) for record in (before, now))
+        if new.get("held") or (not new and old.get("held")):
+            continue
         if not new:
             yield f"The override of {name} is gone."
         elif old.get("points") != new["points"]:

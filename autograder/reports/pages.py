@@ -63,7 +63,7 @@ class Pages:
             (own.result, own.file, own.notes, own.stale, own.lateness, own.shows_edits, own.cells)
             for own in grade.exercises.values()
         ]
-        policy = [grade.lateness, grade.overrides, grade.manual, grade.status]
+        policy = [grade.lateness, grade.overrides, grade.manual, grade.status, grade.news]
         stamp = _STAMP.format(
             digest(self._design, student.name, student.notes, content, policy, grade.code)
         )
@@ -133,6 +133,7 @@ def environment() -> Environment:
     )
     made.filters |= {
         "folded": folded,
+        "ticked": _ticked,
         "plural": plural,
         "points": shown,
         "prose": _prose,
@@ -162,6 +163,12 @@ def environment() -> Environment:
 def _prose(text: str) -> Markup:
     """The course author's Markdown. Never a student's text."""
     return Markup(MarkdownIt("zero").enable(["backticks"]).renderInline(text))
+
+
+def _ticked(text: str) -> Markup:
+    """Any text, with what is between backticks as code."""
+    parts = enumerate(text.split("`"))
+    return Markup("").join(Markup("<code>{}</code>").format(x) if n % 2 else x for n, x in parts)
 
 
 def _highlighted(source: str, faulty: Collection[int], coloured: bool) -> Markup:

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 
 from autograder.answers.inlining import inlined
 from autograder.classroom.batch import Graded
-from autograder.classroom.grade import ExerciseGrade, StudentGrade
+from autograder.classroom.grade import QUIZ, ExerciseGrade, StudentGrade
 from autograder.classroom.identity import UNMATCHED
 from autograder.classroom.overrides import PENALTY, TOTAL
 from autograder.classroom.reviewed import Reviewed, key_of
@@ -28,6 +28,7 @@ from autograder.marking.results import ExerciseResult, Status
 from autograder.reports.copies import Match
 from autograder.reports.marking import WrittenAnswers
 from autograder.reports.pages import folded
+from autograder.reports.published import Drop
 from autograder.reports.safe import markdown_html
 
 FILENAME = "review.sqlite"
@@ -109,6 +110,11 @@ class IndexWriter:
             )
             self.add(item, self._written.shown(entry))
             subjects.append(task.subject)
+        if quiz := reviewed.quiz:
+            stake = sum(q.possible for q in grade.manual.written if q.assignment == QUIZ)
+            item = Item(quiz.task, "The quiz's letters", stake, [reviewed.key], queued=True)
+            self.add(item, {"key": quiz.key, "questions": quiz.questions})
+            subjects.append(quiz.task.subject)
         self._students[grade.submission.id] = reviewed, subjects
 
     def _add_code(
@@ -147,6 +153,7 @@ class IndexWriter:
         grades: Sequence[StudentGrade],
         details: Mapping[str, Mapping[str, Any]],
         matches: Sequence[Match],
+        drops: Mapping[str, Drop],
         about: dict[str, Any],
     ) -> None:
         """`details` has what each student's page shows. `about` is for the whole run."""
@@ -161,6 +168,11 @@ class IndexWriter:
             title = f"{match.exercise.name} is the same code{ours}"
             stake = sum(g.exercises[match.exercise.name].points or 0 for g in match.students)
             self.add(Item(match.task, title, stake, keys, queued=True), {})
+        for student, drop in drops.items():
+            stake = max(given - new for given, new in drop.marks.values())
+            item = Item(drop.task, "A published mark would drop", stake, [drop.key], queued=True)
+            self.add(item, {"marks": drop.marks, "why": drop.why})
+            self._students[student][1].append(drop.task.subject)
         for grade in grades:
             self._add_person(grade, details[grade.submission.id])
         questions = {
@@ -182,7 +194,10 @@ class IndexWriter:
             subjects.append(task.subject)
             flags = [flag for flag in flags if not flag.startswith(UNMATCHED)]
         is_explained = bool(reviewed.disputed) or any(
-            question.points is None and subject.startswith(f"written.{question.name}.")
+            question.points is None
+            and subject.startswith(
+                "quiz." if question.assignment == QUIZ else f"written.{question.name}."
+            )
             for question in grade.manual.written
             for subject in subjects
         )

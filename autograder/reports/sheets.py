@@ -4,14 +4,15 @@ import csv
 import io
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from autograder.classroom.grade import StudentGrade
 from autograder.classroom.identity import Directory
 from autograder.classroom.parsing import read_number
 from autograder.classroom.roster import Person
+from autograder.classroom.submission import Submission
 from autograder.classroom.tables import (
     MAX_PREAMBLE,
     CsvText,
@@ -55,6 +56,11 @@ class Grid:
                     raise KitError(f"{self.where(number)} has {len(row)} cells, not {width}.")
                 yield number, row
 
+    def has_marks(self, column: int) -> bool:
+        """The row of points possible, and a note such as "Needs Grading", are no marks."""
+        rows = (row for _, row in self.rows(column) if "points possible" not in map(heading, row))
+        return any(re.search(r"[0-9]|^EX$", row[column]) for row in rows)
+
     def require_intact_ids(self, row: int, ids: Sequence[str]) -> None:
         """The sheet goes back to the LMS, which would not know an id that was saved as 11.0."""
         for text in ids:
@@ -72,13 +78,51 @@ def grids(path: Path, warnings: list[str]) -> Iterator[Grid]:
         yield from (Grid(path.name, text, n) for n in range(min(len(text.rows), MAX_PREAMBLE)))
 
 
+class NoSuchColumn(KitError):
+    """The sheet may be sound, but it is not clear which of its columns to fill."""
+
+
+def choose_column(
+    grid: Grid,
+    names: Mapping[int, str],
+    column: str | None,
+    assignments: Sequence[str],
+    warnings: list[str],
+) -> int:
+    """`names` has the columns that take grades. One that nothing names must be the only one."""
+    # A total over several assignments belongs in the column of none of them.
+    wanted = heading(column or (assignments[0] if len(assignments) == 1 else ""))
+    named = [i for i in names if wanted and wanted in (heading(names[i]), grid.headings[i])]
+    if len(named) == 1:
+        return named[0]
+    if len(names) == 1 and not column and not grid.has_marks(*names):
+        [only] = names
+        warnings.append(f"{grid.titles[only]} was filled, as the only assignment in {grid.name}.")
+        return only
+    known = "; ".join(grid.titles[i] for i in names) or "none"
+    raise NoSuchColumn(f"{grid.name}: say with --column which assignment to fill. It has: {known}.")
+
+
+class Marked(Protocol):
+    """A student's grade for a run, or for one week of a term."""
+
+    @property
+    def submission(self) -> Submission: ...
+    @property
+    def total(self) -> float | None: ...
+    @property
+    def possible(self) -> float: ...
+    @property
+    def status(self) -> str: ...
+
+
 class Sheet:
     """Read before grading starts, so that a wrong file is reported at once."""
 
     def __init__(self, grid: Grid, lines: Sequence[Line]) -> None:
-        self._grid, self._lines = grid, lines
+        self._grid, self._lines, self._records = grid, lines, list(grid.text.records)
         try:
-            self._maxima = [read_number(line.maximum) for line in lines]
+            self._maxima = [read_number(line.maximum) if line.maximum else None for line in lines]
         except KitError as error:
             raise KitError(f"{grid.name}: the maximum grade {error}") from None
         self.column = grid.titles[lines[0].column]
@@ -87,9 +131,15 @@ class Sheet:
                 f"{grid.name}: {self.column} is worth 0 points. Give it its points first."
             )
 
-    def fill(self, grades: Sequence[StudentGrade]) -> tuple[bytes, list[str]]:
-        """The filled-in file, and whatever a person should know about it."""
-        grid, notes, records = self._grid, list[str](), list(self._grid.text.records)
+    def fill(
+        self, grades: Sequence[Marked], after: "Sheet | None" = None
+    ) -> tuple[bytes, list[str]]:
+        """The filled-in file, and whatever a person should know about it.
+
+        It also has what was filled into `after`, which is another column of the same file.
+        """
+        self._records = records = list(after._records if after else self._grid.text.records)
+        grid, notes = self._grid, list[str]()
         by_id, replaced = {grade.submission.id: grade for grade in grades}, []
         directory = Directory([grade.submission for grade in grades])
         owners = directory.owners_of([line.person for line in self._lines], notes)
@@ -99,11 +149,11 @@ class Sheet:
                 notes.append(f"{where}: no submission is known to be that of {name}.")
             elif grade.status == "no_submission":
                 continue  # the roster has flagged them already
-            elif (total := grade.total) is None or line.present.upper() == "EX":
+            elif (total := grade.total) is None or line.present.upper() in ("EX", "EXEMPT"):
                 cause = "has no grade yet" if total is None else "is excused"
                 notes.append(f"{where}: {name} {cause}, so the cell is unchanged.")
             else:
-                if abs(maximum - grade.possible) > 1e-6:
+                if maximum and abs(maximum - grade.possible) > 1e-6:
                     notes.append(
                         f"{grid.name} is out of {maximum:g}, so totals were scaled to that."
                     )

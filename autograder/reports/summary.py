@@ -12,6 +12,7 @@ from autograder.feedback.wording import plural
 from autograder.marking.results import ExerciseResult, Status
 
 BINS = 10
+STRONG_CODE = 0.9
 _NOT_ATTEMPTED = (Status.MISSING, Status.REFUSED, Status.NOT_STARTED, Status.GRADER_ERROR)
 
 
@@ -58,6 +59,16 @@ class ClassSummary:
         """Those who handed in work and have under half marks, lowest first."""
         final = (g for g in self.grades if g.total is not None and g.status != "no_submission")
         return sorted((g for g in final if g.subtotal < g.possible / 2), key=lambda g: g.subtotal)
+
+    @cached_property
+    def weak_quizzes(self) -> list[StudentGrade]:
+        """Those with nearly full marks on their code, and half of the quiz at most."""
+        return [
+            grade
+            for grade in self.grades
+            if grade.manual.quiz and 2 * grade.manual.quiz[0] <= grade.manual.quiz[1]
+            if grade.raw >= STRONG_CODE * sum(exercise.possible for exercise in self.exercises)
+        ]
 
     @property
     def to_mark(self) -> str:

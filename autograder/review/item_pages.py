@@ -40,6 +40,7 @@ class ItemPage(Page):
             self.get_arguments("tick"),
             list(zip(numbers, texts, strict=False)),
             self.field("member"),
+            self.field("letters"),
         )
         try:
             if item.kind not in MARKED:
@@ -87,6 +88,10 @@ class ItemPage(Page):
         body: dict[str, Any] = {"comment": form.comment[: saving.MAX_COMMENT]}
         if item.kind == "copy":
             body["cleared"] = self.field("action") == "clear"
+        elif item.kind == "drop":
+            is_accepted = self.field("action") == "accept" and form.version == item.task.version
+            marks = self.session.index.content(item.task.subject)["marks"]
+            body["marks"] = marks if is_accepted else {}
         elif item.kind == "owner":
             body["student"] = self._owner()
         earlier = self.session.log.last(item.task.subject, form.version)
@@ -134,7 +139,7 @@ class ItemPage(Page):
             return self.show("written.html", documents=documents, most_pages=MAX_PAGES, **context)
         if item.kind in ("group", "own"):
             return self.show("code.html", **context, **self._evidence(item, form))
-        return self.show("total.html", **context)
+        return self.show("letters.html" if item.kind == "quiz" else "total.html", **context)
 
     def _codes(self, match: Item) -> list[tuple[str, str]]:
         keys = match.students[self.number("skip") :][:MAX_LISTED]

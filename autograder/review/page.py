@@ -82,6 +82,8 @@ class Page(Guarded):
         if kind == "owner":
             owner = self.session.index.key_for(body["student"])
             return f"gave a submission to {self.who(owner) if owner else 'nobody'}"
+        if kind == "drop":
+            return f"{'accepted' if body['marks'] else 'refused'} the drop for {self.who(names[0])}"
         item = self.session.index.find(decision.subject)
         what = (
             f"{names[0] if names[1:] else kind} of {self.whose(item) if item else 'an earlier run'}"

@@ -18,13 +18,15 @@ HEADINGS = {
     "own": "code",
     "written": "written",
     "copy": "copies",
+    "drop": "drops",
+    "quiz": "quiz",
     "owner": "unmatched",
     "flags": "other",
     TOTAL: "other",
     PENALTY: "other",
 }
 DISPUTES = "disputes"
-MARKED = ("group", "own", "written", TOTAL, PENALTY)
+MARKED = ("group", "own", "written", "quiz", TOTAL, PENALTY)
 # For this long after someone opens an item, the others are led past it.
 CLAIM_SECONDS = 180
 
@@ -104,7 +106,7 @@ class Queue:
             return ""
         if verdict.is_disputed:
             return DISPUTES
-        is_needed = item.kind in ("group", "written") or verdict.marks
+        is_needed = item.kind in ("group", "written", "quiz") or verdict.marks
         return heading if is_needed or (verdict.outdated and item.queued) else ""
 
 

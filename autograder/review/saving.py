@@ -7,6 +7,7 @@ from typing import Any
 from autograder.classroom.decisions import Decision
 from autograder.classroom.overrides import PENALTY, TOTAL
 from autograder.classroom.parsing import read_number
+from autograder.classroom.quizzes import marked_letters
 from autograder.classroom.verdicts import mark_of, ticks_for, verdict_on
 from autograder.course.questions import Tick, tick_id
 from autograder.errors import KitError
@@ -30,6 +31,7 @@ class Form:
     # A line's number and the comment on it, in the code of this member of a group.
     lines: Sequence[tuple[str, str]] = field(default_factory=list)
     member: str = ""
+    letters: str = ""
 
 
 def form_for(session: Session, item: Item) -> Form:
@@ -42,7 +44,7 @@ def form_for(session: Session, item: Item) -> Form:
         form.points, form.comment = shown(body["points"]), body["comment"]
         form.ticks = [tick["id"] for tick in body.get("ticks", ())]
         form.lines = [(str(line["line"]), line["text"]) for line in body.get("lines", ())]
-        form.member = body.get("member", "")
+        form.member, form.letters = body.get("member", ""), body.get("letters", "")
     return form
 
 
@@ -50,6 +52,9 @@ def checked_body(session: Session, item: Item, form: Form) -> dict[str, Any]:
     task, ticks = item.task, ticks_for(item.task, session.log)
     if item.elsewhere:
         raise KitError(item.elsewhere)
+    if item.kind == "quiz":
+        right, words = marked_letters(form.letters, session.index.content(task.subject)["key"])
+        return {"points": right, "comment": words, "letters": form.letters}
     if any(len(text) > MAX_COMMENT for text in (form.comment, *(text for _, text in form.lines))):
         raise KitError(f"A comment may have {MAX_COMMENT:,} characters at most.")
     given = [ticks[tick] for tick in dict.fromkeys(form.ticks) if tick in ticks]

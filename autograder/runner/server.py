@@ -21,6 +21,7 @@ from autograder.answers.loading import LoadedAnswer
 from autograder.calls.probe import OutOfTime, Probe
 from autograder.cases.case import Case, Observation, Outcome, stopped
 from autograder.cases.public import PublicChecks
+from autograder.quiz.asking import make_questions
 from autograder.repair.borrowing.search import borrow_repair
 from autograder.repair.search import find_repair
 from autograder.runner.wire import IMPORTING, frame, repair_as_value
@@ -84,11 +85,13 @@ class Server:
         self._reply(self._host.is_clean())
 
     def _search(self, checks: dict[str, Any], **job: Any) -> None:
-        """A reply with an edit's key is a heartbeat, and the last reply has the repair."""
+        """A reply with an edit's key is a heartbeat, and the last reply has what was found."""
         on = self._probe, PublicChecks.from_data(checks), self._answer.answer
         sleep, time.sleep = time.sleep, lambda seconds: None  # it makes thousands of calls
         try:
-            if "right_answers" in job:
+            if "seed" in job:
+                found = [make_questions(*on, **job, heartbeat=self._reply)]
+            elif "right_answers" in job:
                 found = [borrow_repair(*on, **job, heartbeat=self._reply)]
             else:
                 found = repair_as_value(find_repair(*on, **job, heartbeat=self._reply))

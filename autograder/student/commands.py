@@ -1,4 +1,4 @@
-"""The student's commands: check, watch, hint, reset, pack and update."""
+"""The student's commands: check, watch, hint, quiz, reset, pack and update."""
 
 import argparse
 import itertools
@@ -19,6 +19,7 @@ from autograder.student.keeping import protect_work, stop_restoring
 from autograder.student.manifest import Manifest
 from autograder.student.packing import pack
 from autograder.student.places import shown_path
+from autograder.student.practice import practise
 from autograder.student.progress import in_notebook, pointers, progress_lines
 from autograder.student.selfcheck import SelfCheck
 from autograder.student.updating import update
@@ -135,6 +136,7 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
         command("watch", "check again on every save", first, many=True)
         hints = command("hint", "show a hint, from a nudge to an outline", f"{first} 2", many=False)
         hints.add_argument("step", nargs="?", type=int, default=1, help="which hint (default: 1)")
+        command("quiz", "practise on questions about your own code", first, many=False)
         command("reset", "bring a stub back, keeping a backup of your version", first, many=False)
         packing = command("pack", "make the zip to hand in", "--out week1.zip", many=True)
         packing.add_argument("--out", type=Path, default=Path("submission.zip"), help="the zip")
@@ -153,6 +155,8 @@ def main(root: Path, argv: Sequence[str] | None = None) -> int:
             watch(root, names)
         elif options.command == "hint":
             hint(root, names[0], options.step)
+        elif options.command == "quiz":
+            practise(root, names[0])
         elif options.command == "reset":
             reset(root, names[0])
         else:

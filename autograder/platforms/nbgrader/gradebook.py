@@ -13,7 +13,7 @@ from nbgrader.api import Gradebook
 
 from autograder.answers.ipynb import read_notebook
 from autograder.classroom.batch import Graded
-from autograder.classroom.grade import Manual, StudentGrade, Written
+from autograder.classroom.grade import QUIZ, Manual, StudentGrade, Written
 from autograder.classroom.overrides import PENALTY, TOTAL
 from autograder.classroom.policy import zone_of
 from autograder.classroom.submission import Upload
@@ -233,7 +233,10 @@ class NbgraderBook:
         *_, last = self._records
         if PENALTY in grade.overrides:
             late = dict.fromkeys(late, 0.0) | {last: grade.penalty}
-        gap = grade.subtotal - sum(map(grade.earned, late)) + sum(late.values())
+        # nbgrader has no cell for the quiz.
+        gap = (
+            grade.subtotal - grade.earned(QUIZ) - sum(map(grade.earned, late)) + sum(late.values())
+        )
         notebooks = [notebook for pages in self._records.values() for notebook, _ in pages]
         for mark in (mark for notebook in notebooks for mark in notebook.grades):
             if abs(gap) > 1e-4 and mark.manual_score is None and mark.auto_score is not None:

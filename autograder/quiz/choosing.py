@@ -1,0 +1,76 @@
+"""A quiz from the questions that a student's code has given."""
+
+import random
+from collections.abc import Sequence
+
+from autograder.quiz.question import Kind, Listing, Question
+
+LENGTH = 6
+LEAST_KINDS = 4
+# Rows of code that one sheet has room for. More are taken only to make up the questions.
+ROOM = 55
+# Kinds that ask for the same skill.
+_FAMILIES = {Kind.VALUE: Kind.SHAPE, Kind.BREAK: Kind.RULE, Kind.MISTAKE: Kind.EFFECT}
+
+
+def choose(
+    pool: Sequence[Question], draw: random.Random, is_on_paper: bool = True
+) -> list[Question]:
+    """As many kinds as can be, on little code. Those on one listing stay together.
+
+    On paper a changed function cannot also be shown as it was. At home it is just asked first.
+    """
+    tries = [_one_try(draw.sample(pool, len(pool)), is_on_paper) for _ in range(8)]
+    chosen = max(tries, key=lambda own: (len(own), _variety(own), -_rows(own)))
+    listings = sorted(
+        dict.fromkeys(q.listing for q in chosen), key=lambda x: x.is_changed == is_on_paper
+    )
+    return sorted(
+        chosen, key=lambda q: (listings.index(q.listing), q.kind not in (Kind.SHAPE, Kind.VALUE))
+    )
+
+
+def is_complete(chosen: Sequence[Question]) -> bool:
+    return len(chosen) >= LENGTH and len({question.kind for question in chosen}) >= LEAST_KINDS
+
+
+def families(chosen: Sequence[Question]) -> set[str]:
+    return {_FAMILIES.get(Kind(question.kind), question.kind) for question in chosen}
+
+
+def _one_try(pool: list[Question], is_on_paper: bool) -> list[Question]:
+    chosen: list[Question] = []
+
+    def worth(question: Question) -> tuple[object, ...]:
+        more = [*chosen, question]
+        is_new_line = all((q.listing, q.line) != (question.listing, question.line) for q in chosen)
+        return _rows(more) <= ROOM, _variety(more), is_new_line, _rows(more) == _rows(chosen)
+
+    while len(chosen) < LENGTH:
+        pool = [q for q in pool if not any(_clash(q, other, is_on_paper) for other in chosen)]
+        if not pool:
+            break
+        chosen.append(max(pool, key=worth))
+    return chosen
+
+
+def _variety(chosen: Sequence[Question]) -> tuple[int, int]:
+    return len(families(chosen)), len({question.kind for question in chosen})
+
+
+def _rows(chosen: Sequence[Question]) -> int:
+    return sum(len(listing.rows) for listing in {question.listing for question in chosen})
+
+
+def _clash(one: Question, other: Question, is_on_paper: bool) -> bool:
+    """Whether one would give the other away, or they ask the same."""
+    if not _overlap(one.listing, other.listing):
+        return False
+    if one.listing.is_changed or other.listing.is_changed:
+        return is_on_paper or one.kind == other.kind
+    is_same_skill = families([one]) == families([other]) or Kind.BREAK in (one.kind, other.kind)
+    return one.line == other.line and is_same_skill
+
+
+def _overlap(one: Listing, other: Listing) -> bool:
+    return one.exercise == other.exercise and bool({*one.functions} & {*other.functions})

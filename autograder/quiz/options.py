@@ -1,0 +1,32 @@
+"""Four options, in which neither length nor position gives the right one away."""
+
+import random
+from collections.abc import Iterable
+
+from autograder.quiz.question import LETTERS
+
+_WRONG = len(LETTERS) - 1
+
+
+def with_wrong_options(
+    right: str, wrong: Iterable[str], draw: random.Random
+) -> tuple[tuple[str, ...], int] | None:
+    """The options and the index of the right one. None if there are too few wrong ones."""
+    pool = [text for text in dict.fromkeys(wrong) if text != right]
+    if len(pool) < _WRONG:
+        return None
+    shorter = [text for text in pool if (len(text), text) < (len(right), right)]
+    longer = [text for text in pool if text not in shorter]
+    # The right one is as likely to be the shortest as the longest, as far as the pool allows.
+    count = draw.randint(max(0, _WRONG - len(longer)), min(_WRONG, len(shorter)))
+    options = [right, *draw.sample(shorter, count), *draw.sample(longer, _WRONG - count)]
+    draw.shuffle(options)
+    return tuple(options), options.index(right)
+
+
+def with_wrong_lines(
+    right: int, wrong: Iterable[int], draw: random.Random
+) -> tuple[tuple[str, ...], int] | None:
+    """They are shuffled too. In order, the first would seldom be right."""
+    found = with_wrong_options(f"{right:04}", (f"{line:04}" for line in sorted(wrong)), draw)
+    return found and (tuple(f"Line {int(text)}" for text in found[0]), found[1])

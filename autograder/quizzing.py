@@ -1,0 +1,154 @@
+"""`s2s quiz`: a sheet of questions for each student, from the code that they handed in."""
+
+import json
+import math
+import random
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from autograder.answers.answer import Answer
+from autograder.answers.inlining import inlined
+from autograder.classroom import quizzes
+from autograder.classroom.decisions import Decisions
+from autograder.classroom.local import default_jobs
+from autograder.classroom.tables import read_table
+from autograder.course.layout import Course
+from autograder.errors import KitError
+from autograder.files import write_whole
+from autograder.grading.digests import answer_digest
+from autograder.grading.grader import Grader
+from autograder.quiz import given
+from autograder.quiz.choosing import LEAST_KINDS, LENGTH, choose, families, is_complete
+from autograder.quiz.question import LETTERS, Listing, Question
+from autograder.reports.copies import Copies, exported_answer
+from autograder.reports.gradefiles import Cell, as_csv
+from autograder.reports.pages import filenames, render
+from autograder.sandbox.confinement.protection import Protection
+
+# After this many of their exercises, a quiz that is long and varied enough is taken as it is.
+EXERCISES_TRIED = 3
+# A column of a sheet at its full size of type, in characters and rows.
+COLUMN_WIDTH, ROWS_ON_A_SHEET = 54, 122
+
+
+@dataclass(frozen=True)
+class Sheet:
+    student: str
+    name: str
+    questions: list[Question]
+
+    @property
+    def sections(self) -> list[tuple[Listing, list[tuple[int, Question]]]]:
+        numbered = enumerate(self.questions, 1)
+        return [(code, list(own)) for code, own in groupby(numbered, lambda pair: pair[1].listing)]
+
+    @property
+    def has_given_code(self) -> bool:
+        return any(question.listing.exercise == given.NAME for question in self.questions)
+
+    @property
+    def scale(self) -> float:
+        """Of the type, so that a long quiz still fits on its one page."""
+        texts = [f"    {text}" for code, _ in self.sections for _, text in code.rows]
+        texts += [text for q in self.questions for text in (q.text, *q.options, " ")]
+        rows = sum(math.ceil(len(text) / COLUMN_WIDTH) for text in texts) + 3 * len(self.sections)
+        return round(min(1, (ROWS_ON_A_SHEET / rows) ** 0.6), 2)
+
+
+def quiz_for(grader: Grader, answers: Mapping[str, Answer], seed: str) -> list[Question]:
+    """Given code makes up the questions only where the student's own has too few."""
+    draw, pool, chosen = random.Random(seed), list[Question](), list[Question]()
+    for count, name in enumerate(draw.sample(sorted(answers), len(answers)), 1):
+        answer = replace(answers[name], source=inlined(answers[name]).source)
+        pool += grader.runner(name, answer).questions(
+            seed, LENGTH if answers.keys() - {name} else 4 * LENGTH
+        )
+        chosen = choose(pool, draw)
+        if is_complete(chosen) and (
+            len(families(chosen)) >= LEAST_KINDS or count >= EXERCISES_TRIED
+        ):
+            break
+    if len(chosen) < LENGTH:
+        runner = grader.runner(grader.exercises[0].name, given.ANSWER)
+        more = choose(runner.questions(seed, 4 * LENGTH, given.CHECKS), draw)
+        chosen += more[: LENGTH - len(chosen)]
+    return chosen
+
+
+def make_sheets(
+    course: Course, records: Mapping[str, Any], out: Path, protection: Protection
+) -> list[Sheet]:
+    """A student who has a quiz keeps it, since it may have been printed."""
+    earlier, seed = quizzes.read_quizzes(out), course.settings.seed
+    if earlier["seed"] not in (None, seed) and _has_letters(out):
+        raise KitError(
+            f"The course's seed has changed, and letters have been entered for the quiz in {out}. "
+            f"Put the seed back to {earlier['seed']}, so that they keep their key."
+        )
+    kept = earlier["students"] if earlier["seed"] == seed else {}
+    exports = Copies([], out, filenames(list(records)))
+    exercises = course.select(list(next(iter(records.values()))["exercises"])) or course.select()
+
+    def sheet(student: str) -> Sheet:
+        record = records[student]
+        others = [text for _, text in record.get("ids", ()) if text not in records]
+        if known := next((kept[text] for text in (student, *others) if text in kept), None):
+            return Sheet(student, record["name"], [Question.from_data(data) for data in known])
+        answers = {
+            name: _answer_that_counted(exports.folder(name, student), name, own)
+            for name, own in record["exercises"].items()
+            if own["status"] in ("passed", "partial", "failed")
+        }
+        return Sheet(student, record["name"], quiz_for(grader, answers, f"{seed} {student}"))
+
+    with (
+        Grader(course, exercises, protection, [out]) as grader,
+        ThreadPoolExecutor(default_jobs()) as pool,
+    ):
+        return list(pool.map(sheet, records))
+
+
+def write_quiz(course: Course, sheets: Sequence[Sheet], out: Path) -> None:
+    folder, seed = out / quizzes.FOLDER, course.settings.seed
+    students = {sheet.student: [asdict(q) for q in sheet.questions] for sheet in sheets}
+    stored = {"version": quizzes.VERSION, "seed": seed, "students": students}
+    write_whole(folder / quizzes.FILENAME, json.dumps(stored))
+    key: list[list[Cell]] = [["student", "question", "answer", "kind", "exercise", "line"]]
+    key += [
+        [sheet.student, number, q.letter, str(q.kind), q.listing.exercise, q.line]
+        for sheet in sheets
+        for number, q in enumerate(sheet.questions, 1)
+    ]
+    write_whole(folder / "key.csv", as_csv(key))
+    for page in ("sheets", "reasons"):
+        html = render(
+            f"quiz_{page}.html", title=course.settings.title, sheets=sheets, LETTERS=LETTERS
+        )
+        write_whole(folder / f"{page}.html", f"<!doctype html>\n{html}")
+    if not quizzes.letter_tables(out):
+        blank: list[list[Cell]] = [[sheet.student, sheet.name, ""] for sheet in sheets]
+        write_whole(
+            folder / "letters.csv", "\ufeff" + as_csv([["student", "name", "letters"], *blank])
+        )
+
+
+def _answer_that_counted(folder: Path, name: str, own: Mapping[str, Any]) -> Answer:
+    answer = exported_answer(folder, name) if (folder / f"{name}.py").is_file() else None
+    if not answer or answer_digest(answer) != own.get("answer"):
+        raise KitError(f"{folder} does not hold the answer that counted. Run `s2s grade` again.")
+    return answer
+
+
+def _has_letters(out: Path) -> bool:
+    tables = (
+        read_table(path, quizzes.COLUMNS, ["student letters"], [])
+        for path in quizzes.letter_tables(out)
+    )
+    log = Decisions(out)
+    return any(row["letters"] for rows in tables for row in rows) or any(
+        map(log.live, log.subjects("quiz"))
+    )
