@@ -8,6 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 demo: $(READY)
 	$(BIN)/s2s demo --only core
+	@echo "To mark it in a browser: $(BIN)/s2s review --out demo/grades"
 
 quick: $(READY)
 	$(BIN)/pytest tests/quick

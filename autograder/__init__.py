@@ -5,7 +5,7 @@ from types import ModuleType
 
 from autograder import errors
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 
 # Courses' probes import RuleBroken from `autograder.core.errors`, as the manual told them to.
 core = sys.modules["autograder.core"] = ModuleType("autograder.core")

@@ -1,4 +1,4 @@
-"""python -m bench [PART ...]: student, small, class, large, search, marking or tuning."""
+"""python -m bench [PART ...]: student, small, class, large, search, quiz, marking or tuning."""
 
 import os
 import sys
@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from autograder.course.layout import Course
-from bench import grading, marking, search, student
+from bench import grading, marking, quiz, search, student
 
-PARTS = ("student", "small", "class", "large", "search", "marking")
+PARTS = ("student", "small", "class", "large", "search", "quiz", "marking")
 
 parts = set(sys.argv[1:] or PARTS)
 if not parts <= {*PARTS, "tuning"}:
@@ -25,5 +25,7 @@ with tempfile.TemporaryDirectory() as scratch:
         grading.run(course, Path(scratch), "large" in parts)
     if "search" in parts:
         search.run(course, Path(scratch))
+    if "quiz" in parts:
+        quiz.run(course)
     if parts & {"marking", "tuning"}:
         marking.run(course, Path(scratch), "tuning" if "tuning" in parts else "unseen")

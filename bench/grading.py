@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from autograder.authoring.demo import unmarked
 from autograder.checks.plan import Planner
 from autograder.course.layout import Course
+from autograder.course.markers import unmarked
 from autograder.files import write_whole
+from bench import review, term
 from bench.accuracy import read_set
 from bench.measure import S2S, Cost, against_torch, measure, report
 from bench.stock import floor_seconds, stock_seconds
@@ -64,8 +65,13 @@ def run(course: Course, scratch: Path, large: bool) -> None:
     floor = floor_seconds(course, scratch / "class")
     report("CPU time", f"{first.cpu:.1f} s, and a floor of {floor:.1f} s", first.cpu / floor, "2.0")
     report("unchanged class", f"{again.wall:.2f} s", again.wall / first.wall, "none")
+    term.run(scratch / "class-grades", scratch)
+    quizzed = shutil.copytree(scratch / "class-grades", scratch / "quizzed")
+    cost = measure(*S2S, "quiz", "--out", quizzed, cwd=course.root)
+    report(f"quizzes for {CLASS}", f"{cost.wall:.0f} s", cost.wall / first.wall, "2 or less")
     write_class(course, scratch / "scratch", CLASS, FROM_SCRATCH)
     against_stock("30% wrong, written from scratch", grade(scratch / "scratch"), "8 or more")
+    review.count_decisions(scratch / "scratch-grades")
     if large:
         write_class(course, scratch / "large", LARGE_CLASS)
         cost = grade(scratch / "large")
@@ -74,6 +80,7 @@ def run(course: Course, scratch: Path, large: bool) -> None:
         rerun = grade(scratch / "large", again=True)
         figures = f"{rerun.wall:.1f} s, against {again.wall:.1f} s for {CLASS}"
         report(f"{LARGE_CLASS} unchanged", figures, rerun.wall / again.wall, "10 or less")
+        review.compare(scratch / "class-grades", scratch / "large-grades")
 
 
 def run_small(course: Course, scratch: Path) -> None:

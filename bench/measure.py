@@ -25,14 +25,14 @@ class Cost:
 
 
 def measure(*command: str | Path, cwd: Path | None = None, memory: bool = False) -> Cost:
-    """Memory is the proportional set size of the whole process tree, every 3 seconds."""
+    """Memory is the proportional set size of the whole process tree, every second."""
     before, started, peak = _children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log)
         while memory and process.poll() is None:
             peak = max(peak, tree_memory(process.pid))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(3)
+                process.wait(1)
         if process.wait():
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")

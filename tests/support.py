@@ -17,8 +17,8 @@ from types import SimpleNamespace
 import nbformat
 import pytest
 
-from autograder.authoring.demo import unmarked
 from autograder.course.layout import Course
+from autograder.course.markers import unmarked
 
 ROOT = Path(__file__).parents[1]
 COURSE = Course.find(ROOT)

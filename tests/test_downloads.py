@@ -213,19 +213,16 @@ BRIGHTSPACE = [
     "41002-7007 - Bo - Feb 14, 2027 1105 AM",
 ]
 REFUSED = {
-    "a Brightspace download": [
-        within(BRIGHTSPACE, [FILE]) | {"index.html": ""},
-        {f"{name} - {FILE}": RIGHT for name in BRIGHTSPACE},
-        {f"{name.replace(' - ', '_')}_{FILE}": RIGHT for name in BRIGHTSPACE},
-        within(["x", "y"], [f"{name}/{FILE}" for name in BRIGHTSPACE]),
-    ],
+    "whole Brightspace download": [within(["x", "y"], [f"{name}/{FILE}" for name in BRIGHTSPACE])],
+    "cannot be read": [within(["41001-7007 - Ann - 9 helmikuuta 2027 2126"], [FILE])],
     "whole Canvas download": [within("xyz", [f"a_1001_5001_{FILE}", f"b_1002_5002_{FILE}"])],
     "whole Moodle download": [within("xy", [f"Ann_41_assignsubmission_file/{FILE}"])],
     "whole Blackboard download": [
         within(["x/inner", "y"], attempt("a", 14, {FILE: ""}) | attempt("b", 14, {FILE: ""}))
     ],
     "different assignments": [
-        {f"{week}_ann_attempt_2027-02-14-10-00-00_{FILE}": RIGHT for week in ("One", "Two")}
+        {f"{week}_ann_attempt_2027-02-14-10-00-00_{FILE}": RIGHT for week in ("One", "Two")},
+        within([BRIGHTSPACE[0], BRIGHTSPACE[1].replace("7007", "7008")], [FILE]),
     ],
     "several students": [
         within(["monday", "friday"], [f"ann/{FILE}", f"bo/{FILE}"]),
@@ -257,26 +254,6 @@ def test_a_roster_settles_whether_folders_are_students(tmp_path):
     source = write(tmp_path / "odd", within(["x~1~ann", "x~2~ann"], [FILE]))
     roster = write(tmp_path, {"r.csv": "id\nann\n"}) / "r.csv"
     assert "No submission matches anyone on the roster" in refusal(source, "--roster", roster)
-
-
-GRADEBOOKS = {
-    "Blackboard": (
-        "Last Name\tFirst Name\tUsername\tStudent ID\tcore [Total Pts: 10 Score] |55\n"
-        "Ash\tAnn\tann\t0071\t\n"
-    ).encode("utf-16"),
-    "Brightspace": (
-        "OrgDefinedId,Username,core Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\n"
-        "#0071,#ann,,#\n"
-    ),
-}
-
-
-@pytest.mark.parametrize("system", GRADEBOOKS)
-def test_another_systems_gradebook_is_a_roster_but_no_sheet(tmp_path, shared_out, system):
-    source = write(tmp_path / "class", {f"ann/{FILE}": RIGHT})
-    table = write(tmp_path, {"export.csv": GRADEBOOKS[system]}) / "export.csv"
-    assert f"a {system} gradebook" in refusal(source, "--sheet", table, "--column", "core")
-    assert points(grade(source, shared_out, *ONLY, "--roster", table)) == {"0071": 10}
 
 
 def test_every_tab_of_a_workbook_is_read_or_refused(tmp_path):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from autograder.authoring.demo import unmarked
 from autograder.authoring.given_code import handed_out
 from autograder.course.layout import Course
+from autograder.course.markers import unmarked
 from tests.support import COURSE, ROOT, copy_course, edit, grade, run, s2s, write
 
 TITLE = 'Signals \\ "noise"'

@@ -19,6 +19,7 @@ from tests.support import (
     mistaken,
     released_kit,
     results,
+    rows,
     run,
     s2s,
     write,
@@ -61,11 +62,16 @@ def test_the_output_folder_keeps_its_totals_until_the_course_declares_otherwise(
     out, course = (shutil.copytree(made / name, tmp_path / name) for name in ("out", "course"))
     before = totals(results(out))
     assert before == {"a": (12.5, 15), "b": (10.5, 15), "c": (4, 15)}
+    s2s("term", out, "--out", tmp_path / "term", cwd=course)
+    assert [row["total"] for row in rows(tmp_path / "term/term.csv")] == ["12.5", "10.5", "4"]
+    assert "marks of 3 students" in s2s("publish", "--out", out, cwd=tmp_path).output
     assert "12.5 of 15" in s2s("explain", "a", "--out", out, *PORTABLE, cwd=course).output
     for _ in range(2):
         assert totals(grade(made / "class", out, cwd=course)) == before
     set_up(course, f"teams = []\n{MARKING}", lab="think.counts = false")
-    after = totals(grade(made / "class", out, cwd=course))
+    assert grade(made / "class", out, cwd=course)["b"]["exercises"][NAME]["points"] == 7.5
+    s2s("publish", "--out", out, "--accept", "all", cwd=course)
+    after = totals(results(out))
     assert after == {"a": (9.5, 10), "b": (0, 10), "c": (4, 10)}
 
 

@@ -133,7 +133,9 @@ def test_a_group_is_marked_once_from_the_keyboard_and_can_be_undone(root, server
         page.keyboard.press("Escape")
     line = next(n for n, x in enumerate(page.inner_text("#theirs").split("\n"), 1) if "tanh" in x)
     page.keyboard.press("l")
-    page.keyboard.type(f"{line}\tNothing is subtracted.")
+    page.keyboard.type(str(line))
+    page.keyboard.press("Tab")
+    page.keyboard.type("Nothing is subtracted.")
     page.keyboard.press("Escape")
     page.keyboard.press("]")
     expect(page.locator("main")).to_contain_text("Showing 2 of 2")
@@ -141,7 +143,7 @@ def test_a_group_is_marked_once_from_the_keyboard_and_can_be_undone(root, server
     press(page, "Enter")
     files_follow(page)
     assert (cells(root)["1"], cells(root)["2"]) == ("6.5", "6.5")
-    for student, line in (("1", 7), ("2", 8)):
+    for student, line in (("1", 6), ("2", 7)):
         assert "Divide by a power of the length." in feedback(root, student)
         assert f"line {line}: Nothing is subtracted." in feedback(root, student)
         assert "Ann" not in feedback(root, student)

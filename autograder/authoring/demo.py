@@ -9,16 +9,10 @@ from autograder.authoring.mutants import mutants
 from autograder.checks.plan import Planner
 from autograder.course.exercise import Exercise
 from autograder.course.layout import Course
-from autograder.course.markers import BEGIN, END
+from autograder.course.markers import unmarked
 from autograder.files import write_whole
 
 PARTLY_RIGHT = 6
-
-
-def unmarked(source: str) -> str:
-    return "".join(
-        line for line in source.splitlines(keepends=True) if line.strip() not in (BEGIN, END)
-    )
 
 
 def write_example_class(course: Course, exercises: Sequence[Exercise], folder: Path) -> None:

@@ -248,8 +248,8 @@ def match_roster(
         if not matched[position]:
             enrolled[position].undecided = True
             enrolled[position].flags.append(
-                f"Another student has this name, so it is not known whose {' or '.join(candidates)} "
-                "is. Say so in `s2s review`, or put that id on the roster."
+                f"Another student has this name, so {' or '.join(candidates)} may be theirs. "
+                "Say so in `s2s review`, or put that id on the roster."
             )
     share_within_teams(people, enrolled, in_teams)
     return [*enrolled, *unmatched]

@@ -32,6 +32,11 @@ def solution_regions(source: str, path: Path) -> list[range]:
     return regions
 
 
+def unmarked(source: str) -> str:
+    lines = source.splitlines(keepends=True)
+    return "".join(line for line in lines if line.strip() not in (BEGIN, END))
+
+
 def make_stub(source: str, path: Path) -> str:
     """A region inside a function becomes a placeholder. One around whole functions just goes."""
     lines = source.split("\n")

@@ -41,8 +41,9 @@ def rule_questions(study: Study) -> Iterator[Question]:
         options = with_wrong_lines(mutant.line, {m.line for m in study.mutants} - lines, study.draw)
         if options and study.broken_rules(mutant) == {rule}:
             text = (
-                f"A rule of the exercise says: \u201c{study.checks.rules[rule]}\u201d A slip in one line "
-                f"of `{study.name}` broke this rule, and no other. Which line is there to keep it?"
+                f"A rule of the exercise says: \u201c{study.checks.rules[rule]}\u201d "
+                f"A slip in one line of `{study.name}` broke this rule, and no other. "
+                "Which line is there to keep it?"
             )
             reason = f"{_change(study, mutant)}, only the cases of the rule {rule} fail."
             yield Question(Kind.RULE, study.listing, mutant.line, text, *options, reason)
@@ -137,7 +138,7 @@ def mistake_questions(study: Study) -> Iterator[Question]:
                 f"Suppose that line {mutant.line} is changed to `{study.row_of(mutant)}`. "
                 "Which feedback describes what then goes wrong?"
             )
-            reason = f"The results are then those of the known mistake {name}. {checks.explanations[name]}"
+            reason = f"It then gives the results of {name}. {checks.explanations[name]}"
             yield Question(Kind.MISTAKE, study.listing, mutant.line, text, *options, reason)
 
 

@@ -53,7 +53,7 @@ def make_questions(
     for name in names:
         study = Study(cases, module, name, draw, skip)
         if study.right and len(study.listing.rows) <= MAX_LISTING:
-            questions += [q for kind in _KINDS for q in islice(kind(study), about_changes.ENOUGH)]
+            questions += [q for kind in _KINDS for q in islice(kind(study), enough // 3)]
         if len(questions) >= enough:
             break
     return json.dumps([asdict(question) for question in questions])

@@ -1,6 +1,7 @@
 """A quiz from the questions that a student's code has given."""
 
 import random
+import re
 from collections.abc import Sequence
 
 from autograder.quiz.question import Kind, Listing, Question
@@ -20,7 +21,7 @@ def choose(
 
     On paper a changed function cannot also be shown as it was. At home it is just asked first.
     """
-    tries = [_one_try(draw.sample(pool, len(pool)), is_on_paper) for _ in range(8)]
+    tries = [_one_try(draw.sample(pool, len(pool)), is_on_paper) for _ in range(4)]
     chosen = max(tries, key=lambda own: (len(own), _variety(own), -_rows(own)))
     listings = sorted(
         dict.fromkeys(q.listing for q in chosen), key=lambda x: x.is_changed == is_on_paper
@@ -68,8 +69,13 @@ def _clash(one: Question, other: Question, is_on_paper: bool) -> bool:
         return False
     if one.listing.is_changed or other.listing.is_changed:
         return is_on_paper or one.kind == other.kind
-    is_same_skill = families([one]) == families([other]) or Kind.BREAK in (one.kind, other.kind)
-    return one.line == other.line and is_same_skill
+    if families([one, other]) == {Kind.SHAPE}:
+        return one.line == other.line
+    # The first sentence has the rule, or the change, that the question is about.
+    return (
+        re.split(r"[`\u201d]\.? [A-Z]", one.text)[0]
+        == re.split(r"[`\u201d]\.? [A-Z]", other.text)[0]
+    )
 
 
 def _overlap(one: Listing, other: Listing) -> bool:

@@ -4,26 +4,42 @@ import ast
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograder.answers.syntax import functions_in
 from autograder.marking.changes import is_idle
 from autograder.repair.borrowing.trees import Replacer, header_of, statements_in
+from autograder.repair.edits import changed
 from autograder.repair.mutations import omissions, replacements, sites
 
 
 class Mutation(NamedTuple):
-    line: int
+    statement: ast.stmt
     old: ast.AST
     new: ast.AST
+
+    @property
+    def line(self) -> int:
+        return self.statement.lineno
 
     @property
     def deletes(self) -> bool:
         return isinstance(self.new, ast.Pass)
 
-    def applied(self, module: ast.Module) -> ast.Module:
+    def applied(self, replacer: Replacer) -> Any:
         new = self.new if hasattr(self.new, "lineno") else ast.copy_location(self.new, self.old)
-        return Replacer(module).replaced(self.old, new)
+        return replacer.replaced(self.old, new)
+
+    def row(self) -> str:
+        """The changed statement's first line, or "" if it would not read as anyone's slip."""
+        after = self.applied(Replacer(self.statement))
+        if isinstance(after, ast.AnnAssign):
+            after = _Bare().visit(after)
+        is_idle_now = isinstance(after, ast.Expr) and not isinstance(after.value, ast.Call)
+        blocks = {"body": [ast.Pass()], "orelse": []} if hasattr(after, "orelse") else {}
+        row = ast.unparse(changed(after, **blocks)).partition("\n")[0]
+        is_odd = re.search(r"`|[-+] ?0(?![.\d])|^(\S+) = \1$", row)
+        return "" if self.deletes or is_idle_now or is_odd else row
 
 
 def rows_of(module: ast.Module, functions: Sequence[str]) -> list[tuple[int, str]]:
@@ -54,7 +70,7 @@ def mutations(function: ast.FunctionDef) -> Iterator[Mutation]:
         parts = [part for part in header_of(statement) if part is not annotation]
         for node in (statement, *(n for part in parts for n, _, _ in sites(part, statement, ""))):
             for new in (*replacements(node), *omissions(node)):
-                yield Mutation(statement.lineno, node, new)
+                yield Mutation(statement, node, new)
 
 
 def _statements(root: ast.AST) -> list[ast.stmt]:

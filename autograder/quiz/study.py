@@ -2,7 +2,6 @@
 
 import ast
 import random
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,11 +13,12 @@ from autograder.quiz.listing import Mutation, mutations, rows_of
 from autograder.quiz.question import Listing
 from autograder.quiz.watching import Call, watch
 from autograder.repair import tuning
+from autograder.repair.borrowing.trees import Replacer
 from autograder.repair.candidates import PublicCases
 
-MAX_MUTANTS = 24
+MAX_MUTANTS = 18
 CASES_PER_RULE = 2
-CALLS_LOOKED_AT = 8
+CALLS_LOOKED_AT = 6
 MAX_INPUT_WORDS = 330
 # A change that breaks more rules than this says little about any one of them.
 FEW_RULES = 2
@@ -37,6 +37,10 @@ class Mutant:
     @property
     def line(self) -> int:
         return self.mutation.line
+
+    @cached_property
+    def row(self) -> str:
+        return self.mutation.row()
 
 
 class Study:
@@ -110,9 +114,11 @@ class Study:
             for own in by_line.values()
             for turn, mutation in enumerate(self.draw.sample(own, len(own)))
         ]
-        found: list[Mutant] = []
-        for number, (*_, mutation) in enumerate(sorted(turns)[: 2 * MAX_MUTANTS]):
-            mutant = Mutant(mutation, mutation.applied(self.module), f"{self.name} {number}")
+        found, replacer = list[Mutant](), Replacer(self.module)
+        for number, (*_, mutation) in enumerate(sorted(turns)[: 3 * MAX_MUTANTS]):
+            if not (mutation.deletes or mutation.row()):
+                continue
+            mutant = Mutant(mutation, mutation.applied(replacer), f"{self.name} {number}")
             if mutant.key not in self._skip and self._is_plausible(mutant):
                 found.append(mutant)
             if len(found) == MAX_MUTANTS:
@@ -163,10 +169,6 @@ class Study:
 
     def row_of(self, mutant: Mutant) -> str:
         """The changed line, or "" if it would not read as a slip in one line."""
-        if mutant.mutation.deletes:
-            return ""
-        row = dict(rows_of(mutant.module, [self.name])).get(mutant.line, "").strip()
-        is_same = row == dict(self.listing.rows).get(mutant.line, "").strip()
-        return (
-            "" if is_same or "`" in row or re.search(r"-0(?![.\d])|[-+] 0(?![.\d])", row) else row
-        )
+        before, row = dict(self.listing.rows).get(mutant.line, "").strip(), mutant.row
+        row = f"el{row}" if row and before.startswith("elif ") else row
+        return "" if row == before else row

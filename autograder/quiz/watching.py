@@ -11,7 +11,6 @@ from autograder.answers.syntax import functions_in
 from autograder.cases.case import Case, Observation
 from autograder.cases.source import as_source
 from autograder.cases.values import Plain, TooLarge, encode, kind_of, opaque_in, parts_of
-from autograder.repair.borrowing.trees import Replacer
 from autograder.repair.edits import changed, fill
 from autograder.repair.tracing import Tracer
 
@@ -43,10 +42,10 @@ def watch(tracer: Tracer, module: ast.Module, name: str, case: Case, limit: int)
     """Only the function's first call is recorded."""
     call, function, depth = Call(), functions_in(module)[name], 0
 
-    def enter(variables: dict[str, Any]) -> None:
+    def enter(variables: dict[str, Any], constants: dict[str, Any]) -> None:
         nonlocal depth
         if (depth := depth + 1) == 1:
-            _describe_inputs(call, function, variables)
+            _describe_inputs(call, function, variables, constants)
 
     def note(line: int, value: Any) -> Any:
         if depth == 1:
@@ -58,12 +57,19 @@ def watch(tracer: Tracer, module: ast.Module, name: str, case: Case, limit: int)
                     call.assigned[line] = encode(value)
         return value
 
-    body = [ast.Expr(fill("_enter_(locals())")), *_noting(function.body)]
+    body = [ast.Expr(fill("_enter_(locals(), globals())")), *_noting(function.body)]
     watched = changed(function, body=[ast.copy_location(body[0], function), *body[1:]])
-    if loaded := tracer.load(Replacer(module).replaced(function, watched)):
+    if loaded := tracer.load(_with_function(module, function, watched)):
         vars(loaded.module).update(_enter_=enter, _note_=note)
         call.seen = tracer.run(loaded, case, limit).seen
     return call
+
+
+def _with_function(holder: Any, old: ast.FunctionDef, new: ast.FunctionDef) -> Any:
+    """`holder` is the module, or the class that has the function as a method."""
+    if isinstance(holder, ast.Module | ast.ClassDef):
+        return changed(holder, body=[_with_function(node, old, new) for node in holder.body])
+    return ast.fix_missing_locations(new) if holder is old else holder
 
 
 def with_other_floats(case: Case) -> Case:
@@ -115,13 +121,17 @@ def _noting(block: list[Any]) -> list[Any]:
     return noted
 
 
-def _describe_inputs(call: Call, function: ast.FunctionDef, variables: dict[str, Any]) -> None:
+def _describe_inputs(
+    call: Call, function: ast.FunctionDef, variables: dict[str, Any], constants: dict[str, Any]
+) -> None:
     names = [argument.arg for argument in ast.walk(function.args) if isinstance(argument, ast.arg)]
     values = {name: variables[name] for name in names if name != "self"}
     for node in ast.walk(function):
         is_own = isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
         if is_own and isinstance(node, ast.Attribute) and hasattr(variables.get("self"), node.attr):
             values[f"self.{node.attr}"] = getattr(variables["self"], node.attr)
+        if isinstance(node, ast.Name) and type(constants.get(node.id)) in (int, float):
+            values.setdefault(node.id, constants[node.id])
     for name, value in values.items():
         if text := _in_words(call, value):
             call.inputs[name] = text

@@ -175,7 +175,8 @@ def _news(before: Record, now: Record) -> Iterator[str]:
         if points is None or old.get(name) == new[name]:
             continue
         if name == TOTAL and before["penalty"] != now["penalty"]:
-            yield f"The late penalty went from {shown(before['penalty'])} to {shown(now['penalty'])}."
+            was, penalty = shown(before["penalty"]), shown(now["penalty"])
+            yield f"The late penalty went from {was} to {penalty}."
         if name not in old:
             yield f"{what} now counts too."
         else:

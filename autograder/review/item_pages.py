@@ -8,6 +8,7 @@ from typing import Any
 
 from autograder.classroom.marks import FOLDER
 from autograder.classroom.verdicts import ticks_for, verdict_on
+from autograder.course.markers import unmarked
 from autograder.errors import KitError
 from autograder.feedback.arithmetic import arithmetic_of
 from autograder.files import read_text
@@ -160,7 +161,7 @@ class ItemPage(Page):
         group = item.group and session.index.find(item.group)
         return {
             "exercise": exercise,
-            "reference": read_text(exercise.reference),
+            "reference": unmarked(read_text(exercise.reference)),
             "answer": answer,
             "result": result,
             "smallest": min(with_example or failed, key=_size_of_example, default=None),

@@ -133,7 +133,7 @@ def undo(session: Session, marker: str, number: str) -> Decision:
 
 
 def _line_comments(session: Session, item: Item, form: Form) -> list[dict[str, Any]]:
-    typed = [(number, text) for number, text in form.lines if text]
+    typed = [(number, text) for number, text in form.lines if text or number.strip("0123456789")]
     if not typed:
         return []
     owner = form.member if form.member in item.students else item.task.subject

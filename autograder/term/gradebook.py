@@ -75,7 +75,8 @@ class Gradebook:
         if found[1:] or (not found and (found := [w for w in self.weeks if name in w.assignments])):
             folders = " and ".join(week.name for week in found)
             raise KitError(
-                f"{SETTINGS}: under [term], {name} is not one whole week. Name the folder: {folders}."
+                f"{SETTINGS}: under [term], {name} is not one whole week. "
+                f"Name the folder: {folders}."
             )
         return found[0] if found else None
 

@@ -69,7 +69,7 @@ def add_up(
     excused: Collection[str],
     rule: TermRule,
 ) -> Total:
-    """Nothing is dropped and no day is spent while a week is pending, since that may change both."""
+    """While a week is pending, none is dropped and no day is spent: it may change both."""
     lines = []
     for week in weeks:
         result, weight = results.get(week.name), weights[week.name]

@@ -74,8 +74,8 @@ def read_weeks(folders: Sequence[Path], course: Course) -> list[Week]:
                 raise KitError(f"{folder} is given twice.")
             if shared := [part for part in week.parts if part in other.parts]:
                 raise KitError(
-                    f"{other.folder} and {week.folder} both have marks for {shared[0]}, which would "
-                    "count twice. Give only one of them."
+                    f"{other.folder} and {week.folder} both have marks for {shared[0]}, which "
+                    "would count twice. Give only one of them."
                 )
         weeks.append(week)
     order = {name: position for position, name in enumerate(course.settings.exercises)}
