@@ -62,15 +62,15 @@ class Sheet:
 def quiz_for(grader: Grader, answers: Mapping[str, Answer], seed: str) -> list[Question]:
     """Given code makes up the questions only where the student's own has too few."""
     draw, pool, chosen = random.Random(seed), list[Question](), list[Question]()
-    for count, name in enumerate(draw.sample(sorted(answers), len(answers)), 1):
+    names = draw.sample(sorted(answers), len(answers))
+    # One function from each exercise is usually enough. Failing that, all of them are studied.
+    turns = [(name, enough) for enough in (LENGTH, 4 * LENGTH) for name in names]
+    for count, (name, enough) in enumerate(turns, 1):
         answer = replace(answers[name], source=inlined(answers[name]).source)
-        pool += grader.runner(name, answer).questions(
-            seed, LENGTH if answers.keys() - {name} else 4 * LENGTH
-        )
+        pool += grader.runner(name, answer).questions(f"{seed} {enough}", enough)
         chosen = choose(pool, draw)
-        if is_complete(chosen) and (
-            len(families(chosen)) >= LEAST_KINDS or count >= EXERCISES_TRIED
-        ):
+        has_every_skill = len(families(chosen)) >= LEAST_KINDS
+        if is_complete(chosen) and (has_every_skill or count >= EXERCISES_TRIED):
             break
     if len(chosen) < LENGTH:
         runner = grader.runner(grader.exercises[0].name, given.ANSWER)

@@ -9,8 +9,9 @@ from nbformat.v4 import new_code_cell
 from nbgrader.api import Gradebook
 
 from tests.nbcourse import NbCourse, keep_screenshot
+from tests.reviewing import ODD, Marker, serving
 from tests.small_course import FILE, NAME, RIGHT, TYPO, answered, set_up, small_course
-from tests.support import grade, linux_only, rows, s2s, without_tags, write
+from tests.support import grade, linux_only, results, rows, s2s, without_tags, write
 
 pytestmark = linux_only
 ANSWER, LAB = f"{NAME}/{FILE}", "lab_think"
@@ -179,6 +180,39 @@ def test_labs_are_found_charged_and_held_back_as_elsewhere(nb):
     with gradebook(nb) as book:
         book.find_grade("think-why", LAB, LAB, "copy").manual_score = 2
     assert ours(nb)["copy"]["total"] == 1.6 == nb.exported()["copy"]
+
+
+@pytest.mark.slow
+def test_marks_from_the_review_are_the_ones_in_formgrader(tmp_path, page):
+    course = small_course(tmp_path / "course")
+    with (course / f"assignments/{NAME}/README.md").open("a") as text:
+        text.write("\n## Written questions\n\n- **short** (2 points): Why?\n")
+    write(course, {f"solutions/{NAME}/rubric.md": "## short\nBecause."})
+    s2s("build", cwd=course)
+    nb = NbCourse(tmp_path, course)
+    for assignment in ("core", LAB):
+        nb.nbgrader("generate_assignment", assignment)
+    blank = nbformat.read(nb.root / f"release/{LAB}/{LAB}.ipynb", 4)
+    nb.hand_in("a", "core", {ANSWER: f'{ODD}answer_{NAME}_short = """So."""\n'})
+    nb.hand_in("a", LAB, {f"{LAB}.ipynb": answered(blank, "|x|y|\n|-|-|\n|masked|98.6|", "Two.")})
+    assert ours(nb)["a"]["status"] == "pending"
+    with gradebook(nb) as book:
+        book.find_grade("think-alpha", LAB, LAB, "a").manual_score = 3
+        shown = book.find_submission_notebook(LAB, LAB, "a").id
+    with serving(tmp_path / "out", course) as server:
+        marker = Marker(server, "Ann")
+        for link in marker.links("/", "(?:group|written)"):
+            marker.submit(link, points="6" if "group" in link else "1", comment="From the review.")
+    assert results(tmp_path / "out")["a"]["total"] == 6 + 1 + 1 + 3 == nb.exported()["a"]
+    with nb.server(nb.root) as address:
+        page.set_extra_http_headers({"Authorization": "token test"})
+        page.goto(f"{address}/formgrader/submissions/{shown}/?index=0")
+        rubric = page.frame_locator("iframe[src*=think-why]").locator("body")
+        assert "Each token adds" in rubric.inner_text()
+        assert page.locator("td", has_text="masked").last.evaluate(
+            "cell => parseFloat(getComputedStyle(cell).paddingRight)"
+        )
+        keep_screenshot(page, "formgrader-rubric")
 
 
 def test_another_directory_structure_is_refused(nb):

@@ -21,7 +21,10 @@ def choose(
 
     On paper a changed function cannot also be shown as it was. At home it is just asked first.
     """
-    tries = [_one_try(draw.sample(pool, len(pool)), is_on_paper) for _ in range(4)]
+    orders = [draw.sample(pool, len(pool)) for _ in range(4)]
+    for order in orders[:2]:  # any other question on its function would shut this kind out
+        order.sort(key=lambda question: question.kind != Kind.BUG)
+    tries = [_one_try(order, is_on_paper) for order in orders]
     chosen = max(tries, key=lambda own: (len(own), _variety(own), -_rows(own)))
     listings = sorted(
         dict.fromkeys(q.listing for q in chosen), key=lambda x: x.is_changed == is_on_paper
