@@ -68,7 +68,7 @@ def graded_once(tmp_path_factory):
         f"4/{FILE}": mistaken(NAME, "multiplies"),
         "4/think.ipynb": answered(lab, "They are negative."),
         f"5/{FILE}": f"# </pre>{SCRIPT}\ndef normalized_score(:",
-        "5/think.ipynb": answered(lab, f"{SCRIPT} [a](javascript:ran=1) $\\text{{{SCRIPT}}}$"),
+        "5/think.ipynb": answered(lab, f"{SCRIPT}{SVG} [a](javascript:ran=1) $\\text{{{SCRIPT}}}$"),
         "5/figure.svg": SVG,
         "5/page.html": SCRIPT,
         "5/essay.pdf": a_pdf(),
@@ -205,7 +205,7 @@ def test_a_decision_survives_a_killed_server_until_the_answer_changes(root, serv
     server.process.communicate()
 
     with serving(root / "out", root) as again:
-        sign_in(page, again, "Bob")
+        page.goto(again.address)  # the browser still knows the marker's name
         files_follow(page)
         assert cells(root)["1"] == "9" and points(root, "2") != 9
         page.goto(again.base + "/students?q=Søren")
@@ -248,7 +248,7 @@ def test_nothing_of_a_students_runs_and_every_page_fits_a_phone(root, server, pa
     items = marker.links("/", "(?:written|group|owner|copy|flags)")
     students = marker.links("/students", "student")
     files = {link for item in items for link in marker.links(item, "files")}
-    assert sorted(name.rpartition(".")[2] for name in files) == ["pdf", "svg", "txt"]
+    assert sorted(name.rpartition(".")[2] for name in files) == ["pdf", "txt"]
     [pdf] = [name for name in files if name.endswith(".pdf")]
     assert "attachment" in marker.send(pdf).headers["Content-Disposition"]
     others = ["/", "/students", "/history", "/prices", *marker.links("/prices", "price")]
@@ -261,7 +261,7 @@ def test_nothing_of_a_students_runs_and_every_page_fits_a_phone(root, server, pa
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
         seen += page.inner_text("main")
         pictures |= {p.get_attribute("src")[-3:] for p in page.locator("img.document").all()}
-    assert SCRIPT in seen and "<b id=injected>" in seen and pictures == {"png", "svg"}
+    assert SCRIPT in seen and "<b id=injected>" in seen and pictures == {"png"}
     for path in (*files - {pdf}, *marker.links(students[4], "feedback")):
         page.goto(server.base + path)
         assert page.evaluate("window.ran") is None

@@ -23,7 +23,6 @@ _TYPES = {
     "jpeg": "image/jpeg",
     "gif": "image/gif",
     "webp": "image/webp",
-    "svg": "image/svg+xml",
     "txt": "text/plain; charset=utf-8",
     "md": "text/plain; charset=utf-8",
 }

@@ -21,7 +21,7 @@ from autograder.review.saving import Form
 
 PDF_SECONDS = 30
 MAX_LISTED = 30
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 class ItemPage(Page):
