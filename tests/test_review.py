@@ -68,7 +68,7 @@ def graded_once(tmp_path_factory):
         f"4/{FILE}": mistaken(NAME, "multiplies"),
         "4/think.ipynb": answered(lab, "They are negative."),
         f"5/{FILE}": f"# </pre>{SCRIPT}\ndef normalized_score(:",
-        "5/think.ipynb": answered(lab, f"{SCRIPT} [a](javascript:ran=1) $\\text{{{SCRIPT}}}$"),
+        "5/think.ipynb": answered(lab, f"{SCRIPT}{SVG} [a](javascript:ran=1) $\\text{{{SCRIPT}}}$"),
         "5/figure.svg": SVG,
         "5/page.html": SCRIPT,
         "5/essay.pdf": a_pdf(),
@@ -133,7 +133,9 @@ def test_a_group_is_marked_once_from_the_keyboard_and_can_be_undone(root, server
         page.keyboard.press("Escape")
     line = next(n for n, x in enumerate(page.inner_text("#theirs").split("\n"), 1) if "tanh" in x)
     page.keyboard.press("l")
-    page.keyboard.type(f"{line}\tNothing is subtracted.")
+    page.keyboard.type(str(line))
+    page.keyboard.press("Tab")
+    page.keyboard.type("Nothing is subtracted.")
     page.keyboard.press("Escape")
     page.keyboard.press("]")
     expect(page.locator("main")).to_contain_text("Showing 2 of 2")
@@ -203,7 +205,7 @@ def test_a_decision_survives_a_killed_server_until_the_answer_changes(root, serv
     server.process.communicate()
 
     with serving(root / "out", root) as again:
-        sign_in(page, again, "Bob")
+        page.goto(again.address)  # the browser still knows the marker's name
         files_follow(page)
         assert cells(root)["1"] == "9" and points(root, "2") != 9
         page.goto(again.base + "/students?q=Søren")
@@ -246,7 +248,7 @@ def test_nothing_of_a_students_runs_and_every_page_fits_a_phone(root, server, pa
     items = marker.links("/", "(?:written|group|owner|copy|flags)")
     students = marker.links("/students", "student")
     files = {link for item in items for link in marker.links(item, "files")}
-    assert sorted(name.rpartition(".")[2] for name in files) == ["pdf", "svg", "txt"]
+    assert sorted(name.rpartition(".")[2] for name in files) == ["pdf", "txt"]
     [pdf] = [name for name in files if name.endswith(".pdf")]
     assert "attachment" in marker.send(pdf).headers["Content-Disposition"]
     others = ["/", "/students", "/history", "/prices", *marker.links("/prices", "price")]
@@ -259,7 +261,7 @@ def test_nothing_of_a_students_runs_and_every_page_fits_a_phone(root, server, pa
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
         seen += page.inner_text("main")
         pictures |= {p.get_attribute("src")[-3:] for p in page.locator("img.document").all()}
-    assert SCRIPT in seen and "<b id=injected>" in seen and pictures == {"png", "svg"}
+    assert SCRIPT in seen and "<b id=injected>" in seen and pictures == {"png"}
     for path in (*files - {pdf}, *marker.links(students[4], "feedback")):
         page.goto(server.base + path)
         assert page.evaluate("window.ran") is None
@@ -286,7 +288,7 @@ def test_a_kept_decision_marks_a_fresh_class_with_no_person(root, server):
 
 def test_the_other_decisions_reach_the_files(root, server):
     ann, before = Marker(server, "Ann"), points(root, "4")
-    [price] = ann.links("/prices", "price")
+    [price] = [link for link in ann.links("/prices", "price") if "multiplies" in link]
     preview = ann.get(f"{price}?cost=0")
     assert "<b>1 of 1 student</b> would move" in preview and points(root, "4") == before < 10
     ann.post(price, cost="0", now=re.search(r'name="now" value="(.*?)"', preview)[1])

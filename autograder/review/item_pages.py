@@ -8,6 +8,7 @@ from typing import Any
 
 from autograder.classroom.marks import FOLDER
 from autograder.classroom.verdicts import ticks_for, verdict_on
+from autograder.course.markers import unmarked
 from autograder.errors import KitError
 from autograder.feedback.arithmetic import arithmetic_of
 from autograder.files import read_text
@@ -20,7 +21,7 @@ from autograder.review.saving import Form
 
 PDF_SECONDS = 30
 MAX_LISTED = 30
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 class ItemPage(Page):
@@ -40,6 +41,7 @@ class ItemPage(Page):
             self.get_arguments("tick"),
             list(zip(numbers, texts, strict=False)),
             self.field("member"),
+            self.field("letters"),
         )
         try:
             if item.kind not in MARKED:
@@ -87,6 +89,10 @@ class ItemPage(Page):
         body: dict[str, Any] = {"comment": form.comment[: saving.MAX_COMMENT]}
         if item.kind == "copy":
             body["cleared"] = self.field("action") == "clear"
+        elif item.kind == "drop":
+            is_accepted = self.field("action") == "accept" and form.version == item.task.version
+            marks = self.session.index.content(item.task.subject)["marks"]
+            body["marks"] = marks if is_accepted else {}
         elif item.kind == "owner":
             body["student"] = self._owner()
         earlier = self.session.log.last(item.task.subject, form.version)
@@ -134,7 +140,7 @@ class ItemPage(Page):
             return self.show("written.html", documents=documents, most_pages=MAX_PAGES, **context)
         if item.kind in ("group", "own"):
             return self.show("code.html", **context, **self._evidence(item, form))
-        return self.show("total.html", **context)
+        return self.show("letters.html" if item.kind == "quiz" else "total.html", **context)
 
     def _codes(self, match: Item) -> list[tuple[str, str]]:
         keys = match.students[self.number("skip") :][:MAX_LISTED]
@@ -155,7 +161,7 @@ class ItemPage(Page):
         group = item.group and session.index.find(item.group)
         return {
             "exercise": exercise,
-            "reference": read_text(exercise.reference),
+            "reference": unmarked(read_text(exercise.reference)),
             "answer": answer,
             "result": result,
             "smallest": min(with_example or failed, key=_size_of_example, default=None),
