@@ -295,6 +295,8 @@ def test_the_other_decisions_reach_the_files(root, server):
     [owner] = ann.links("/", "owner")
     assert "Nobody on the roster" in ann.submit(owner, 400, student="99")
     ann.submit(owner, student="7")
+    [student] = ann.links("/students?q=two", "student")
+    ann.submit(ann.links(student, "written")[0], points="2", comment="Answered in class.")
     [group] = [link for link in ann.links("/", "group") if "Showing 1 of 2" in ann.get(link)]
     assert "needs a mark of its own" in ann.submit(group, action="take out")
     assert "10 at most" in ann.submit(group, 400, points="11")
@@ -303,6 +305,7 @@ def test_the_other_decisions_reach_the_files(root, server):
     ann.submit(own, points="7", comment="Nearly.")
     ann.wait_for_files()
     assert points(root, "4") == 10 and cells(root)["7"] == "10"
+    assert results(root / "out")["2"]["written"] == 2
     assert sorted([points(root, "1"), points(root, "2")]) == [1, 7]
     assert not [flag for s in "12" for flag in doubts(results(root / "out")[s]) if NAME in flag]
 

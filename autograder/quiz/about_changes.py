@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from autograder.cases.case import Case, Outcome
 from autograder.cases.compare import first_difference
@@ -25,8 +26,8 @@ LARGER, SMALLER = "It returns a larger number.", "It returns a smaller number."
 
 
 def rule_questions(study: Study) -> Iterator[Question]:
-    """The right line has a change that breaks this rule alone. The wrong ones have none that
-    breaks it and leaves most of the others."""
+    """The right line has a change that breaks this rule alone. The wrong ones were seen
+    to break it only by crashing."""
     if len(study.kept_rules) <= FEW_RULES:
         return
     broken = [(mutant, study.broken_rules(mutant)) for mutant in study.mutants]
@@ -38,7 +39,9 @@ def rule_questions(study: Study) -> Iterator[Question]:
         if len(lines) != 1 or not alone:
             continue
         study.run(mutant := alone[0], study.right)
-        options = with_wrong_lines(mutant.line, {m.line for m in study.mutants} - lines, study.draw)
+        bearing = {m.line for m, rules in broken if rule in rules and not _crashes(m)}
+        others = {m.line for m in study.mutants} - lines - bearing
+        options = with_wrong_lines(mutant.line, others, study.draw)
         if options and study.broken_rules(mutant) == {rule}:
             text = (
                 f"A rule of the exercise says: \u201c{study.checks.rules[rule]}\u201d "
@@ -54,11 +57,13 @@ def break_questions(study: Study) -> Iterator[Question]:
     shown = [(m, row) for m in study.mutants if 0 < len(row := study.row_of(m)) <= MAX_OPTION]
     for rule in _askable_rules(study):
         cases, right, wrong = study.kept_rules[rule], list[tuple[Mutant, str]](), list[str]()
-        if any(study.checks.cases[index].watch == "arguments" for index in cases):
+        if any(study.checks.cases[index].watch for index in cases):
             continue  # those cases fail for any wrong result too
         for mutant, row in shown:
             rules = study.broken_rules(mutant)
-            if rule in rules and len(rules) <= FEW_RULES:
+            if _crashes(mutant):  # a crash would break any rule, so the question would be unfair
+                continue
+            if rules == {rule}:
                 right.append((mutant, row))
             elif rule not in rules and len(rules) <= FEW_RULES and len(wrong) < 5:
                 study.run(mutant, cases)
@@ -78,29 +83,37 @@ def break_questions(study: Study) -> Iterator[Question]:
 
 
 def effect_questions(study: Study) -> Iterator[Question]:
-    """One for each effect, so that no effect is a better guess than another."""
-    found: dict[str, Question] = {}
-    for mutant in (
-        [m for m in study.mutants if study.row_of(m)][:MUTANTS_WATCHED] if study.calls else ()
-    ):
+    """Each effect comes once before any comes twice, so that none is a much better guess."""
+    mutants = [mutant for mutant in study.mutants if study.row_of(mutant) and study.calls]
+    firsts: dict[str, Question] = {}
+    repeats: list[tuple[Mutant, Case, Call, Call]] = []
+    for mutant in mutants[:MUTANTS_WATCHED]:
         case, call = study.draw.choice(study.calls)
-        effect, after = _effect(call, changed := study.watch(case, mutant)), _outcome(changed)
-        if (
-            not effect
-            or effect in found
-            or not _follows_from_what_is_shown(study, case, call, mutant, effect)
-        ):
-            continue
-        others = [LARGER, SMALLER] if _is_number(call.returned[0]) else [SHAPE, VALUES]
-        options = with_wrong_options(effect, [ERROR, SAME, *others], study.draw)
-        text = (
-            f"Suppose that line {mutant.line} is changed to `{study.row_of(mutant)}`. "
-            f"What does `{study.name}` then do{f', when {call.words}' if call.inputs else ''}?"
-        )
-        reason = f"As written, it {_outcome(call)}. With the change, it {after}."
-        assert options
-        found[effect] = Question(Kind.EFFECT, study.listing, mutant.line, text, *options, reason)
-    yield from study.draw.sample(list(found.values()), len(found))
+        effect = _effect(call, changed := study.watch(case, mutant))
+        if effect in firsts:
+            repeats.append((mutant, case, call, changed))
+        elif question := _effect_question(study, mutant, case, call, changed):
+            firsts[effect] = question
+    yield from study.draw.sample(list(firsts.values()), len(firsts))
+    if len(firsts) < ENOUGH:
+        more = (_effect_question(study, *repeat) for repeat in repeats)
+        yield from islice(filter(None, more), ENOUGH - len(firsts))
+
+
+def _effect_question(
+    study: Study, mutant: Mutant, case: Case, call: Call, changed: Call
+) -> Question | None:
+    effect = _effect(call, changed)
+    if not (effect and _follows_from_what_is_shown(study, case, call, mutant, effect)):
+        return None
+    others = [LARGER, SMALLER] if _is_number(call.returned[0]) else [SHAPE, VALUES]
+    options = with_wrong_options(effect, [ERROR, SAME, *others], study.draw)
+    text = (
+        f"Suppose that line {mutant.line} is changed to `{study.row_of(mutant)}`. "
+        f"What does `{study.name}` then do{f', when {call.words}' if call.inputs else ''}?"
+    )
+    reason = f"As written, it {_outcome(call)}. With the change, it {_outcome(changed)}."
+    return options and Question(Kind.EFFECT, study.listing, mutant.line, text, *options, reason)
 
 
 def mistake_questions(study: Study) -> Iterator[Question]:
@@ -169,6 +182,13 @@ def bug_questions(study: Study) -> Iterator[Question]:
             return
 
 
+def _crashes(mutant: Mutant) -> bool:
+    return any(
+        seen.outcome == Outcome.RAISED and seen.value != "ValueError"
+        for seen in mutant.seen.values()
+    )
+
+
 def _askable_rules(study: Study) -> list[str]:
     rules = [rule for rule in study.kept_rules if len(study.checks.rules[rule]) <= MAX_RULE]
     return study.draw.sample(rules, len(rules))
@@ -188,13 +208,15 @@ def _effect(before: Call, after: Call) -> str:
     old, new = before.returned[0], after.returned[0]
     if opaque_in(old) or opaque_in(new) or kind_of(old) != kind_of(new):
         return ""
+    if _types(old) != _types(new):  # people could call that the same, or not
+        return ""
     if not first_difference(new, old):
         return SAME
     if _is_number(old):
         was, now = (_number(value) if _is_number(value) else None for value in (old, new))
         return "" if now is None or was is None or now != now else LARGER if now > was else SMALLER
     if _form(old) == _form(new):
-        return VALUES if "dtype" not in str(first_difference(new, old)) else ""
+        return VALUES
     # If only a list inside a list is longer, people could call that either.
     return SHAPE if kind_of(old) != "list" or len(old) != len(new) else ""
 
@@ -229,6 +251,12 @@ def _is_number(value: Plain) -> bool:
 
 def _number(value: Plain) -> float:
     return value["tensor"][0] if kind_of(value) == "tensor" else value
+
+
+def _types(value: Plain) -> set[str]:
+    if kind_of(value) in ("list", "tuple") and parts_of(value):
+        return {name for part in parts_of(value) for name in _types(part)}
+    return {value["dtype"] if kind_of(value) == "tensor" else type(value).__name__}
 
 
 def _form(value: Plain) -> object:

@@ -22,8 +22,9 @@ def choose(
     On paper a changed function cannot also be shown as it was. At home it is just asked first.
     """
     orders = [draw.sample(pool, len(pool)) for _ in range(4)]
-    for order in orders[:2]:  # any other question on its function would shut this kind out
-        order.sort(key=lambda question: question.kind != Kind.BUG)
+    # A changed function shuts out other questions on it, so that kind is tried first and last.
+    for order, comes_first in zip(orders, (True, True, False, False), strict=True):
+        order.sort(key=lambda question: (question.kind == Kind.BUG) != comes_first)
     tries = [_one_try(order, is_on_paper) for order in orders]
     chosen = max(tries, key=lambda own: (len(own), _variety(own), -_rows(own)))
     listings = sorted(

@@ -1,7 +1,7 @@
 """Written answers in a run: the pages for their markers, and the marks."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -104,20 +104,27 @@ class WrittenAnswers:
     def _work_of(self, entry: Entry) -> HandedIn:
         return self._found[entry.student.id][self._part_of(entry.question)]
 
-    def entries_of(self, student: Submission) -> list[Entry]:
-        found = (self._entries.get((student.id, question.name)) for question in self.questions)
-        return [entry for entry in found if entry]
+    def tasks_of(self, student: Submission) -> Iterator[tuple[Task, dict[str, Any] | None]]:
+        """Each question, with the answer as it is shown. One that was left blank has None."""
+        for question in self.questions:
+            entry = self._entries.get((student.id, question.name))
+            yield self._task(student, question), entry and self._shown_answer(entry)
 
-    def task(self, entry: Entry) -> Task:
+    def _task(self, student: Submission, question: Question) -> Task:
         """The members of a team share one."""
-        question, rows = entry.question, self._sheets[entry.code].marks
-        subject = f"written.{question.name}.{key_of(entry.student.ids[0][1])}"
+        subject = f"written.{question.name}.{key_of(student.ids[0][1])}"
+        task = Task(subject, question.name, "", question.points, question.ticks)
+        if not (entry := self._entries.get((student.id, question.name))):
+            return task
         version = self._work_of(entry).answers[question.name].digest[:16]
-        return Task(subject, question.name, version, question.points, question.ticks, rows)
+        return replace(task, version=version, rows=self._sheets[entry.code].marks)
 
     def _verdict(self, entry: Entry) -> tuple[Verdict, str]:
         """With a flag if there is one."""
-        name, verdict = entry.question.name, verdict_on(self.task(entry), self._log)
+        name, verdict = (
+            entry.question.name,
+            verdict_on(self._task(entry.student, entry.question), self._log),
+        )
         if verdict.is_disputed:
             return verdict, verdict.dispute_flag(name)
         if not verdict.scored and (verdict.outdated or self._sheets[entry.code].outdated):
@@ -140,6 +147,8 @@ class WrittenAnswers:
                     verdict, flag = self._verdict(entry)
                     written = replace(written, points=verdict.points, comment=verdict.comment)
                     manual.flags += filter(None, [flag])
+                elif (verdict := verdict_on(self._task(student, question), self._log)).scored:
+                    written = replace(written, points=verdict.points, comment=verdict.comment)
                 manual.written.append(written)
         return manual
 
@@ -148,7 +157,9 @@ class WrittenAnswers:
         return {
             written.name: written
             for written in self.manual(student).written
-            if (student.id, written.name) in self._entries or written.assignment not in self._homes
+            if (student.id, written.name) in self._entries
+            or written.assignment not in self._homes
+            or written.comment != _NOT_ANSWERED
         }
 
     def write(self, anonymous: bool) -> Path | None:
@@ -163,7 +174,12 @@ class WrittenAnswers:
         for question in questions:
             own = {entry.code: entry for entry in entries if entry.question is question}
             answers = [
-                (code, "" if anonymous else entry.student.label, *verdicts[code], self.shown(entry))
+                (
+                    code,
+                    "" if anonymous else entry.student.label,
+                    *verdicts[code],
+                    self._shown_answer(entry),
+                )
                 for code, entry in own.items()
             ]
             texts = [markdown_html(text) for text in (question.text, question.rubric)]
@@ -187,7 +203,7 @@ class WrittenAnswers:
             write_whole(self._marks.new_sheet(), "\ufeff" + as_csv([list(COLUMNS), *rows]))
         return self._out / FOLDER
 
-    def shown(self, entry: Entry) -> dict[str, Any]:
+    def _shown_answer(self, entry: Entry) -> dict[str, Any]:
         """The answer as safe HTML. Its plots and documents are saved in the marking folder."""
         if entry.code not in self._shown:
             own, part = self._work_of(entry), self._part_of(entry.question)

@@ -96,8 +96,8 @@ class IndexWriter:
                 reviewed.tasks[target], title, grade.possible, [reviewed.key], queued=queued
             )
             self.add(item, {"automatic": now, "possible": grade.possible})
-        for entry in self._written.entries_of(grade.submission):
-            task, name = self._written.task(entry), entry.question.name
+        for task, answer in self._written.tasks_of(grade.submission):
+            name = task.scope
             is_manual = name in grade.manual.in_gradebook
             is_counted = any(q.name == name and q.points is not None for q in grade.manual.written)
             item = Item(
@@ -105,10 +105,10 @@ class IndexWriter:
                 name,
                 task.possible,
                 [reviewed.key],
-                queued=not (is_manual and is_counted),
+                queued=not is_counted or bool(answer and not is_manual),
                 elsewhere=_IN_FORMGRADER if is_manual else "",
             )
-            self.add(item, self._written.shown(entry))
+            self.add(item, answer or _BLANK)
             subjects.append(task.subject)
         if quiz := reviewed.quiz:
             stake = sum(q.possible for q in grade.manual.written if q.assignment == QUIZ)
@@ -230,6 +230,7 @@ class IndexWriter:
 _IN_FORMGRADER = (
     "This has a manual mark in formgrader, which is the one that counts. Change it there."
 )
+_BLANK = {"notice": "No answer was found.", "documents": [], "html": "", "results": ""}
 _HELD = "This stays in the queue until the student has a total. Mend the cause, or set a mark."
 
 

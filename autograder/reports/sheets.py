@@ -139,7 +139,7 @@ class Sheet:
         It also has what was filled into `after`, which is another column of the same file.
         """
         self._records = records = list(after._records if after else self._grid.text.records)
-        grid, notes = self._grid, list[str]()
+        grid, notes, waiting = self._grid, list[str](), list[str]()
         by_id, replaced = {grade.submission.id: grade for grade in grades}, []
         directory = Directory([grade.submission for grade in grades])
         owners = directory.owners_of([line.person for line in self._lines], notes)
@@ -149,9 +149,10 @@ class Sheet:
                 notes.append(f"{where}: no submission is known to be that of {name}.")
             elif grade.status == "no_submission":
                 continue  # the roster has flagged them already
-            elif (total := grade.total) is None or line.present.upper() in ("EX", "EXEMPT"):
-                cause = "has no grade yet" if total is None else "is excused"
-                notes.append(f"{where}: {name} {cause}, so the cell is unchanged.")
+            elif (total := grade.total) is None:
+                waiting.append(name)
+            elif line.present.upper() in ("EX", "EXEMPT"):
+                notes.append(f"{where}: {name} is excused, so the cell is unchanged.")
             else:
                 if maximum and abs(maximum - grade.possible) > 1e-6:
                     notes.append(
@@ -166,6 +167,11 @@ class Sheet:
                 )
         unplaced = sorted(by_id.keys() - {*owners})
         notes += [f"{grid.name} has no row for {student}." for student in unplaced]
+        if waiting:
+            who = "; ".join(waiting[:10]) + (
+                f" and {len(waiting) - 10} more" if waiting[10:] else ""
+            )
+            notes.append(f"{self.column} is unchanged for those with no grade yet: {who}.")
         if replaced:
             notes.insert(0, f"Marks in {self.column} were replaced: {'; '.join(replaced)}.")
         return "".join(records).encode(grid.text.encoding), list(dict.fromkeys(notes))

@@ -106,7 +106,7 @@ class Queue:
             return ""
         if verdict.is_disputed:
             return DISPUTES
-        is_needed = item.kind in ("group", "written", "quiz") or verdict.marks
+        is_needed = verdict.marks or (item.queued and item.kind in ("group", "written", "quiz"))
         return heading if is_needed or (verdict.outdated and item.queued) else ""
 
 

@@ -196,7 +196,7 @@ class NbgraderBook:
         for mark in notebook.grades:
             if (answer := page.answers.get(mark.name)) is not None:
                 mark.auto_score = None if answer else 0
-            if (reviewed := self._reviewed.get(mark.name)) and answer != "":
+            if (reviewed := self._reviewed.get(mark.name)) and (answer != "" or reviewed.points):
                 mark.auto_score = reviewed.points
         for comment in notebook.comments:
             if reviewed := self._reviewed.get(comment.name):
