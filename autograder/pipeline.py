@@ -147,6 +147,7 @@ class GradingRun:
                 reviewed = self._review.of(graded, self._overrides.get(student.id, {}))
                 reviewed.quiz = self._quizzes.sitting(student, reviewed.key)
                 self._quizzes.add_to(manual, reviewed.quiz)
+                manual.lines = reviewed.lines
                 manual.disputed += reviewed.disputed
                 manual.flags += reviewed.flags
                 grade = assess(graded, self._exercises, self._policy, reviewed.overrides, manual)

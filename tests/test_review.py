@@ -118,6 +118,7 @@ def open_answer(page, question, who):
 
 def test_a_group_is_marked_once_from_the_keyboard_and_can_be_undone(root, server, page):
     automatic = points(root, "1")
+    assert not results(root / "out")["1"]["exercises"][NAME]["mistakes"]  # `rerank` is right
     sign_in(page, server, "Ann")
     stakes = [float(cell) for cell in page.locator("#queue td.number").all_inner_texts()]
     assert stakes == sorted(stakes, reverse=True) and len(stakes) > 5
@@ -272,9 +273,13 @@ def test_a_kept_decision_marks_a_fresh_class_with_no_person(root, server):
     [group] = [link for link in ann.links("/", "group") if "Showing 1 of 2" in ann.get(link)]
     kept = {"points": "6", "action": "keep", "name": "Own formula"}
     assert "write a comment" in ann.submit(group, 400, **kept)
-    ann.submit(group, comment="You made up a formula.", **kept)
+    ann.submit(group, action="take out")
+    ann.submit(group, comment="You made up a formula.", line="7", line_comment="Not this.", **kept)
     ann.wait_for_files()
-    assert points(root, "2") == 6
+    assert points(root, "1") == 6 and "line 7: Not this." in feedback(root, "1")
+    assert (
+        "made up" not in feedback(root, "2") and "1 of " in ann.get("/") and ann.links("/", "own")
+    )
     assert "Secret" not in (root / f"solutions/{NAME}/kept_mistakes.toml").read_text()
 
     edit(root / "solutions/course.toml", "seed = ", "seed = 1")  # next year's cases

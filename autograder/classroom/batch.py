@@ -5,7 +5,7 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.answers.answer import Answer
@@ -35,6 +35,8 @@ class Graded:
     stale: dict[str, str]
     refusals: list[str]
     newly_graded: int
+    # The results that a kept mistake has replaced.
+    before_kept: dict[str, ExerciseResult] = field(default_factory=dict)
 
 
 class ClassGrader:
@@ -79,7 +81,7 @@ class ClassGrader:
         results |= {name: stored for name, key in keys.items() if (stored := self._store.get(*key))}
         needed = {name: answer for name, answer in answers.items() if name not in results}
         results |= self._engine.grade(needed) if needed else {}
-        stale, count = {}, 0
+        stale, before_kept, count = {}, {}, 0
         for name, result in results.items():
             if result.status == Status.GRADER_ERROR:
                 digest = keys[name][1] if name in keys else None
@@ -91,7 +93,9 @@ class ClassGrader:
                     count += 1
                 self._store.set_latest(submission.id, name, *keys[name])
                 results[name] = self._with_kept_mistakes(name, result, answers[name])
-        return Graded(submission, found, results, stale, refusals, count)
+                if results[name] is not result:
+                    before_kept[name] = result
+        return Graded(submission, found, results, stale, refusals, count, before_kept)
 
     def _with_kept_mistakes(
         self, name: str, result: ExerciseResult, answer: Answer

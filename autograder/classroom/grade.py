@@ -36,6 +36,8 @@ class Manual:
     written: list[Written] = field(default_factory=list)
     # By exercise, or by the id of a cell that is no question.
     comments: dict[str, str] = field(default_factory=dict)
+    # By exercise: comments, each with the number of its line.
+    lines: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     # The exercises, or TOTAL or PENALTY, on which markers disagree.
     disputed: list[str] = field(default_factory=list)
     # The questions that have a manual mark in nbgrader's gradebook.

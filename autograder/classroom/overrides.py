@@ -1,7 +1,7 @@
 """Points that the instructor sets or adds by hand."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -32,8 +32,7 @@ class Override:
     points: float
     reason: str
     by: float | None = None
-    # From `s2s review`: comments by their lines, and the automatic mark that the marker saw.
-    lines: Sequence[tuple[int, str]] = ()
+    # From `s2s review`: the automatic mark that the marker saw.
     automatic: float = 0
     # Nobody set it: it keeps a published mark from dropping.
     held: bool = False

@@ -12,7 +12,7 @@ from autograder.classroom.submission import IdKind, Submission
 from autograder.classroom.verdicts import Mark, Queued, Task, Verdict, verdict_on
 from autograder.course.exercise import Exercise
 from autograder.grading.digests import answer_digest, digest
-from autograder.marking.results import Status
+from autograder.marking.results import ExerciseResult, Status
 from autograder.marking.scoring import score
 
 TABLE = "the overrides table"
@@ -34,6 +34,7 @@ class Reviewed:
     tasks: dict[str, Task] = field(default_factory=dict)
     # The subject of the group that the answer is in, whether or not it has a mark of its own.
     groups: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     disputed: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
@@ -81,6 +82,8 @@ class Review:
         name, possible = exercise.name, exercise.possible
         result, answer = graded.results[name], graded.found[name].answer
         version, source = (answer_digest(answer)[:16], answer.source) if answer else ("", "")
+        if name in graded.before_kept:
+            result = self._for_kept_mistake(reviewed, graded, exercise, version, source)
         row = reviewed.overrides.get(name)
         base = score(exercise.scheme, result).points if row else 0
         shared = None
@@ -103,6 +106,19 @@ class Review:
                 reviewed.overrides[name] = Override(
                     applied.points, f"{shared.comment} {row.reason}"
                 )
+
+    def _for_kept_mistake(
+        self, reviewed: Reviewed, graded: Graded, exercise: Exercise, version: str, source: str
+    ) -> ExerciseResult:
+        """A student who was taken out of the group is not told that they made its mistake."""
+        name = exercise.name
+        own = self._log.live(f"own.{name}.{reviewed.key}")
+        if any(d.version == version and "comment" not in d.body for d in own):
+            graded.results[name] = graded.before_kept[name]
+        elif subject := self._decided.get((name, version)):
+            verdict = verdict_on(Task(subject, name, possible=exercise.possible), self._log)
+            reviewed.lines[name] = _placed(verdict, source)
+        return graded.results[name]
 
     def _group(self, exercise: Exercise, graded: Graded, version: str) -> str:
         name, result = exercise.name, graded.results[exercise.name]
@@ -131,12 +147,11 @@ class Review:
             reviewed.disputed.append(target)
             reviewed.flags.append(verdict.dispute_flag(target))
         elif verdict.points is not None:
-            bodies = [mark.body for mark in verdict.scored]
+            reviewed.lines[target] = _placed(verdict, source)
             reviewed.overrides[target] = Override(
                 verdict.points,
                 verdict.comment or "A person has read your code.",
-                lines=_placed([line for body in bodies for line in body.get("lines", ())], source),
-                automatic=max(body.get("automatic") or 0 for body in bodies),
+                automatic=max(mark.body.get("automatic") or 0 for mark in verdict.scored),
             )
 
 
@@ -147,8 +162,9 @@ def _rows(override: Override | None) -> list[Mark]:
     return [Mark(digest(typed, override.reason)[:12], TABLE, override.points, override.reason)]
 
 
-def _placed(comments: Sequence[Mapping[str, str]], source: str) -> list[tuple[int, str]]:
+def _placed(verdict: Verdict, source: str) -> list[tuple[int, str]]:
     """A comment goes to each member of a group who has that line, wherever they have it."""
+    comments = [comment for mark in verdict.scored for comment in mark.body.get("lines", ())]
     lines, placed = [line.strip() for line in source.split("\n")] if comments else [], []
     for comment in comments:
         alike = [number for number, line in enumerate(lines, 1) if line == comment["code"]]

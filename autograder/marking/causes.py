@@ -63,9 +63,18 @@ def with_borrowed(causes: Sequence[Cause], before: Analysis, repair: TriedRepair
             # A small edit to a line that had to be changed again was no cause of its own.
             redone = [c for c in found if c.kind and not c.name and {*c.lines} & {*edit.lines}]
             rules = list(dict.fromkeys([*rules, *(rule for c in redone for rule in c.rules)]))
-            found = [cause for cause in found if cause not in redone]
+            echoes = [c for c in found if c.name and _was_an_echo(c, edit, before, repair)]
+            found = [cause for cause in found if cause not in redone + echoes]
             found.append(Cause("", rules, lines=edit.lines, function=function, tier=edit.tier))
     return found
+
+
+def _was_an_echo(cause: Cause, edit: RepairEdit, before: Analysis, repair: TriedRepair) -> bool:
+    """A right function can behave as a known mistake does, because one that it calls is wrong."""
+    edited = {each.function for each in repair.repair.edits}
+    shown_in = {before.trials[i].case.function for i in before.named.get(cause.name, ())}
+    is_gone = cause.name in before.named and cause.name not in repair.after.named
+    return is_gone and edit.function in before.failing_functions and not shown_in & edited
 
 
 def with_mutants(

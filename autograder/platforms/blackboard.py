@@ -125,7 +125,7 @@ def read_sheet(
         return []
     # In any language, it starts with the last name, the first name and the username.
     login = next((i for i, text in enumerate(grid.headings) if text in LOGIN_HEADINGS), 2)
-    if login >= min(found):
+    if login >= min(found) and not {*grid.headings} & {*LOGIN_HEADINGS}:
         raise KitError(f"{grid.name} has no Username column. Download it from Blackboard again.")
     grade = choose_column(grid, {i: m[1] for i, m in found.items()}, column, assignments, warnings)
     if heading(found[grade][3]) in _NOT_POINTS:
@@ -139,7 +139,7 @@ def read_sheet(
         ids = [(IdKind.LOGIN, row[login]), (IdKind.UNSTATED, student_id)]
         grid.require_intact_ids(number, [row[login]])
         if row[login]:
-            name = " ".join(reversed(row[:login]))
+            name = f"{row[1]} {row[0]}" if login == 2 < min(found) else ""
             person = Person([(kind, text) for kind, text in ids if text], name)
             present = row[grade] if re.search(r"(?i)^[0-9.,]+$|^ex", row[grade]) else ""
             lines.append(Line(number, grade, person, found[grade][2], present))

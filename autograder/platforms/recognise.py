@@ -154,5 +154,5 @@ def read_sheet(path: Path, column: str | None, names: Sequence[str], warnings: l
             return Sheet(grid, lines)
     raise NoSuchColumn(
         f"{path} is neither a gradebook from Canvas, Blackboard or Brightspace nor a Moodle "
-        "worksheet (with Identifier and Grade). If its headings are translated, give --column."
+        "worksheet, or it has no students. If its headings are translated, give --column."
     )

@@ -67,6 +67,8 @@ def _why(old: Record, new: Record) -> str:
         return "the grader failed in one of the runs"
     if old["arithmetic"]["void"] != new["arithmetic"]["void"]:
         return "the voided rules changed"
+    if old["criteria"] == new["criteria"] and old.get("unexplained") and not new["unexplained"]:
+        return "a known mistake now explains it"
     if (old["criteria"], old["causes"]) != (new["criteria"], new["causes"]):
         return "the checks, the kit or the installed packages changed"
     same_rules = old["arithmetic"]["rules"] == new["arithmetic"]["rules"]

@@ -108,7 +108,7 @@ class WrittenAnswers:
         """Each question, with the answer as it is shown. One that was left blank has None."""
         for question in self.questions:
             entry = self._entries.get((student.id, question.name))
-            yield self._task(student, question), entry and self._shown_answer(entry)
+            yield self._task(student, question), self._shown_answer(entry) if entry else None
 
     def _task(self, student: Submission, question: Question) -> Task:
         """The members of a team share one."""

@@ -165,9 +165,10 @@ class IndexWriter:
         for match in matches:
             keys = [self._students[grade.submission.id][0].key for grade in match.students]
             ours = f", and our {match.ours.name}" if match.ours else ""
-            title = f"{match.exercise.name} is the same code{ours}"
-            stake = sum(g.exercises[match.exercise.name].points or 0 for g in match.students)
-            self.add(Item(match.task, title, stake, keys, queued=True), {})
+            result = match.students[0].exercises[match.exercise.name].result
+            what = "right" if result.status == Status.PASSED else "wrong"
+            title = f"{match.exercise.name} is the same {what} code{ours}"
+            self.add(Item(match.task, title, 0, keys, queued=True), {})  # it moves no points
         for student, drop in drops.items():
             stake = max(given - new for given, new in drop.marks.values())
             item = Item(drop.task, "A published mark would drop", stake, [drop.key], queued=True)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from subprocess import DEVNULL
 from typing import Any
 
+from autograder.classroom.identity import name_key
 from autograder.classroom.marks import FOLDER
 from autograder.classroom.verdicts import ticks_for, verdict_on
 from autograder.course.markers import unmarked
@@ -47,7 +48,7 @@ class ItemPage(Page):
             if item.kind not in MARKED:
                 self._note(item, form)
             elif self.field("action") == "ticks":
-                self._save_ticks(item, form)
+                self._save_ticks(item)
                 return await self._show(item, form)  # with what has been typed so far
             elif self.field("action") == "take out":
                 saving.take_out(self.session, self.marker, item, form.member)
@@ -76,13 +77,12 @@ class ItemPage(Page):
             course_edits.keep(session, marker, item, name, entry)
         return None
 
-    def _save_ticks(self, item: Item, form: Form) -> None:
+    def _save_ticks(self, item: Item) -> None:
         """Only the rows that this marker changed, so that another's changes are not put back."""
         columns = ("tick_id", "tick_text", "tick_points", "tick_was")
         for tick, text, points, was in zip(*map(self.get_arguments, columns), strict=False):
             if (tick or text or points) and f"{points} {text}" != was:
-                saved = saving.save_tick(self.session, self.marker, item, tick, text, points)
-                form.ticks = form.ticks if tick else [*form.ticks, saved]
+                saving.save_tick(self.session, self.marker, item, tick, text, points)
         self.session.queue.catch_up()
 
     def _note(self, item: Item, form: Form) -> None:
@@ -103,9 +103,11 @@ class ItemPage(Page):
     def _owner(self) -> str:
         if self.field("action") == "nobody":
             return ""
-        key = self.session.index.key_for(student := self.field("student"))
+        typed, absent = self.field("student"), self.session.index.about["absent"]
+        named = [student for student, name in absent if name and name_key(name) == name_key(typed)]
+        key = self.session.index.key_for(student := named[0] if len(named) == 1 else typed)
         if not (key and self.session.index.student(key)["enrolled"]):
-            raise KitError(f"Nobody on the roster has the id {student!r}.")
+            raise KitError(f"Nobody on the roster has the id or the name {student!r}.")
         return student
 
     def _move_on(self, item: Item, form: Form) -> None:

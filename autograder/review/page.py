@@ -71,6 +71,8 @@ class Page(Guarded):
         body, (kind, *names) = decision.body, decision.subject.split(".")
         if decision.undoes:
             return f"undid: {self.describe(self.session.log.all[decision.undoes])}"
+        if kind == "tick" and not body["points"]:
+            return f"saved the comment \u201c{body['text']}\u201d for {names[0]}"
         if kind == "tick":
             return (
                 f"set the tick \u201c{body['text']}\u201d in {names[0]} to {shown(body['points'])}"
@@ -85,9 +87,7 @@ class Page(Guarded):
         if kind == "drop":
             return f"{'accepted' if body['marks'] else 'refused'} the drop for {self.who(names[0])}"
         item = self.session.index.find(decision.subject)
-        what = (
-            f"{names[0] if names[1:] else kind} of {self.whose(item) if item else 'an earlier run'}"
-        )
+        what = f"{names[0] if names[1:] else kind} of {self.whose(item) if item else self._gone(decision)}"
         if kind == "copy":
             return f"{'cleared' if body['cleared'] else 'kept the flag on'} the matching {what}"
         if "points" not in body:
@@ -97,6 +97,10 @@ class Page(Guarded):
         points = (body["points"] or 0) + sum(tick["points"] for tick in body.get("ticks", ()))
         most = item.task.possible if item else points
         return f"gave {shown(min(max(points, 0), most))} to the {what}"
+
+    def _gone(self, decision: Decision) -> str:
+        """Whom a decision was about, if the last run no longer has its item."""
+        return "a group" if decision.kind in ("group", "copy") else self.who(decision.subject)
 
     def write_error(self, status_code: int, **details: Any) -> None:
         error = details.get("exc_info", [None, None])[1]

@@ -41,6 +41,8 @@ class Queue:
         # By subject: the heading of each item that is still open.
         self.open: dict[str, str] = {}
         self.counts = Counter[str]()
+        # It keeps those that a regrade has since taken out of the queue.
+        self.done: set[str] = set()
         for item in self._order:
             self._check(item)
         self.catch_up()
@@ -57,6 +59,8 @@ class Queue:
                 self._check(item)
                 if item.group in self.items:
                     self._check(self.items[item.group])
+            elif subject.partition(".")[0] in HEADINGS:
+                (self.done.add if self._log.live(subject) else self.done.discard)(subject)
         self._seen = self._log.latest
 
     def members(self, group: Item) -> list[str]:
@@ -87,7 +91,10 @@ class Queue:
         subject = item.task.subject
         if before := self.open.pop(subject, ""):
             self.counts[before] -= 1
-        if heading := self._heading(item):
+        heading = self._heading(item)
+        is_done = not heading and (item.queued or self._log.live(subject))
+        (self.done.add if is_done else self.done.discard)(subject)
+        if heading:
             self.open[subject] = heading
             self.counts[heading] += 1
             if subject not in self.items:

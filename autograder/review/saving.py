@@ -106,8 +106,8 @@ def take_out(session: Session, marker: str, group: Item, member: str) -> None:
     session.log.add(marker, member, {"points": None}, session.index.item(member).task.version)
 
 
-def save_tick(session: Session, marker: str, item: Item, tick: str, text: str, typed: str) -> str:
-    """A new tick, or new words or points for one. Returns its id."""
+def save_tick(session: Session, marker: str, item: Item, tick: str, text: str, typed: str) -> None:
+    """A new tick, or new words or points for one."""
     if not text or len(text) > MAX_COMMENT:
         raise KitError(f"A tick needs some words, and at most {MAX_COMMENT:,} characters.")
     number = typed.replace("\u2212", "-")
@@ -120,7 +120,6 @@ def save_tick(session: Session, marker: str, item: Item, tick: str, text: str, t
         raise KitError("There is a tick with those words already. Change that one's points.")
     if known.get(new.id) != new:
         session.log.add(marker, f"tick.{item.task.scope}.{new.id}", vars(new))
-    return new.id
 
 
 def undo(session: Session, marker: str, number: str) -> Decision:
