@@ -276,9 +276,9 @@ def test_a_kept_decision_marks_a_fresh_class_with_no_person(root, server):
     ann.submit(group, action="take out")
     ann.submit(group, comment="You made up a formula.", line="7", line_comment="Not this.", **kept)
     ann.wait_for_files()
-    assert points(root, "1") == 6 and "line 7: Not this." in feedback(root, "1")
+    assert points(root, "2") == 6 and "line 7: Not this." in feedback(root, "2")
     assert (
-        "made up" not in feedback(root, "2") and "1 of " in ann.get("/") and ann.links("/", "own")
+        "made up" not in feedback(root, "1") and "1 of " in ann.get("/") and ann.links("/", "own")
     )
     assert "Secret" not in (root / f"solutions/{NAME}/kept_mistakes.toml").read_text()
 

@@ -62,6 +62,8 @@ class Item:
     queued: bool = False
     # Set where a decision here would not settle it. It says what would.
     elsewhere: str = ""
+    # Orders items of one title. Quizzes come as their sheets were printed.
+    order: str = ""
 
     @property
     def kind(self) -> str:
@@ -112,7 +114,14 @@ class IndexWriter:
             subjects.append(task.subject)
         if quiz := reviewed.quiz:
             stake = sum(q.possible for q in grade.manual.written if q.assignment == QUIZ)
-            item = Item(quiz.task, "The quiz's letters", stake, [reviewed.key], queued=True)
+            item = Item(
+                quiz.task,
+                "The quiz's letters",
+                stake,
+                [reviewed.key],
+                queued=True,
+                order=grade.submission.id,
+            )
             self.add(item, {"key": quiz.key, "questions": quiz.questions})
             subjects.append(quiz.task.subject)
         self._students[grade.submission.id] = reviewed, subjects

@@ -87,7 +87,8 @@ class Page(Guarded):
         if kind == "drop":
             return f"{'accepted' if body['marks'] else 'refused'} the drop for {self.who(names[0])}"
         item = self.session.index.find(decision.subject)
-        what = f"{names[0] if names[1:] else kind} of {self.whose(item) if item else self._gone(decision)}"
+        whose = self.whose(item) if item else self._gone(decision)
+        what = f"{names[0] if names[1:] else kind} of {whose}"
         if kind == "copy":
             return f"{'cleared' if body['cleared'] else 'kept the flag on'} the matching {what}"
         if "points" not in body:

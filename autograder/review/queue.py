@@ -117,8 +117,8 @@ class Queue:
         return heading if is_needed or (verdict.outdated and item.queued) else ""
 
 
-def _rank(item: Item) -> tuple[float, str, str]:
-    return -item.stake, item.title, item.task.subject
+def _rank(item: Item) -> tuple[float, str, str, str]:
+    return -item.stake, item.title, item.order, item.task.subject
 
 
 class Claims:
