@@ -170,9 +170,8 @@ def bug_questions(study: Study) -> Iterator[Question]:
             seen = f"it {_outcome(changed)}, where yours {_outcome(call)}"
             if _outcome(changed) == _outcome(call):
                 seen = "its result has the right shape, but wrong values"
-            listing = replace(
-                study.listing, rows=(*rows_of(mutant.module, study.shown),), is_changed=True
-            )
+            rows = (*rows_of(mutant.module, study.shown),)
+            listing = replace(study.listing, functions=(study.name,), rows=rows, is_changed=True)
             text = (
                 f"One line of `{study.name}` has been changed in this copy. Now "
                 f"{f'when {call.words}, ' if call.inputs else ''}{seen}. Which line was changed?"

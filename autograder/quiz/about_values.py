@@ -1,9 +1,11 @@
-"""Questions on the shape or the value of a variable at a line."""
+"""Questions on the shape or the value of a variable at a line, and on what a call returns."""
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 
+from autograder.cases.compare import first_difference
 from autograder.cases.values import Plain, kind_of, opaque_in, parts_of
 from autograder.quiz.options import with_wrong_options
 from autograder.quiz.question import Kind, Question
@@ -12,6 +14,7 @@ from autograder.quiz.watching import Call, has_floats, in_outline, with_other_fl
 from autograder.repair.borrowing.trees import header_of, statements_in, variables_of
 
 MAX_VALUE = 60
+MAX_RESULT = 90
 MAX_FACTS = 3
 MUTANTS_WATCHED = 12
 _LIBRARIES = ("torch", "F", "nn", "math", "Counter", "collections", "itertools")
@@ -66,6 +69,33 @@ def value_questions(study: Study) -> Iterator[Question]:
                 text = f"{_setting(study, call, [])} What is `{name}` {_when(call, line)}?"
                 reason = f"Run on this input, line {line} sets `{name}` to `{written(value)}`."
                 yield Question(Kind.VALUE, study.listing, line, text, *options, reason)
+
+
+def result_questions(study: Study) -> Iterator[Question]:
+    """For a function that arranges or picks, and so needs no arithmetic."""
+    whole = [(case, call) for case, call in study.calls if call.is_shown_whole and call.inputs]
+    for case, call in sorted(whole, key=lambda pair: -len(written(pair[1].returned[0])))[:3]:
+        value, text = call.returned[0], written(call.returned[0])
+        is_copied = all(number in call.words for number in re.findall(r"\d+\.\d+", text))
+        if (
+            kind_of(value) == "number"
+            or opaque_in(value)
+            or not is_copied
+            or len(text) > MAX_RESULT
+        ):
+            continue
+        slips = [r for m in study.mutants[:MUTANTS_WATCHED] for r in study.watch(case, m).returned]
+        # What is left of a wrong order or a wrong cut, where the mutants give too few.
+        slips += [value[::-1], value[1:], value[:-1]] if isinstance(value, list) else []
+        wrong = [written(s) for s in slips if _is_like(s, value) and first_difference(s, value)]
+        shown = (f"`{other}`" for other in wrong if len(other) <= MAX_RESULT)
+        if options := with_wrong_options(f"`{text}`", shown, study.draw):
+            asked = f"{_setting(study, call, [])} What does it return?"
+            reason = f"Run on this input, it returns `{text}`."
+            yield Question(
+                Kind.VALUE, study.listing, study.function.lineno, asked, *options, reason
+            )
+            return
 
 
 def _setting(study: Study, call: Call, facts: list[str]) -> str:

@@ -23,6 +23,7 @@ MAX_LISTING = 48
 _KINDS = (
     about_values.shape_questions,
     about_values.value_questions,
+    about_values.result_questions,
     about_changes.rule_questions,
     about_changes.break_questions,
     about_changes.effect_questions,

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from autograder.quiz.question import Kind, Listing, Question
 
@@ -27,6 +28,7 @@ def choose(
         order.sort(key=lambda question: (question.kind == Kind.BUG) != comes_first)
     tries = [_one_try(order, is_on_paper) for order in orders]
     chosen = max(tries, key=lambda own: (len(own), _variety(own), -_rows(own)))
+    chosen = [replace(question, listing=_widest(question.listing, chosen)) for question in chosen]
     listings = sorted(
         dict.fromkeys(q.listing for q in chosen), key=lambda x: x.is_changed == is_on_paper
     )
@@ -64,15 +66,28 @@ def _variety(chosen: Sequence[Question]) -> tuple[int, int]:
 
 
 def _rows(chosen: Sequence[Question]) -> int:
-    return sum(len(listing.rows) for listing in {question.listing for question in chosen})
+    return len(
+        {(q.listing.exercise, q.listing.is_changed, row) for q in chosen for row in q.listing.rows}
+    )
+
+
+def _widest(listing: Listing, chosen: Sequence[Question]) -> Listing:
+    """A caller's listing has its callee in it, which then need not be printed twice."""
+    others = (q.listing for q in chosen if q.listing.exercise == listing.exercise)
+    covering = [
+        x for x in others if {*x.rows} >= {*listing.rows} and x.is_changed == listing.is_changed
+    ]
+    return max(covering, key=lambda other: len(other.rows))
 
 
 def _clash(one: Question, other: Question, is_on_paper: bool) -> bool:
     """Whether one would give the other away, or they ask the same."""
+    if one.kind == other.kind == Kind.BUG:  # one's copy may show the other's function as it was
+        return True
     if not _overlap(one.listing, other.listing):
         return False
     if one.listing.is_changed or other.listing.is_changed:
-        return is_on_paper or one.kind == other.kind
+        return is_on_paper
     if families([one, other]) == {Kind.SHAPE}:
         return one.line == other.line
     # The first sentence has the rule, or the change, that the question is about.
