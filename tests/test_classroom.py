@@ -183,7 +183,7 @@ def test_a_sheet_comes_back_identical_but_for_the_grades(root, sheet, encoding, 
         ("--extensions", "student,due\n007,03/04/2027", "row 2: '03/04/2027' is ambiguous"),
         ("--extensions", "who,when\n007,2027-03-04", "needs a row of headings"),
         ("--roster", "id,name\n1,A\n1,B", "on an earlier row"),
-        ("--sheet", "a,b,c\n1,2,3", "neither a Canvas gradebook"),
+        ("--sheet", "a,b,c\n1,2,3", "neither a gradebook from Canvas"),
     ],
 )
 def test_a_mistake_in_a_table_is_named(root, flag, content, message):

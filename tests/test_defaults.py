@@ -101,9 +101,10 @@ def test_unmarked_or_disputed_work_has_no_total_anywhere(root):
     first = codes(root)["a", "think-why"]
     mark("one.csv", first, 2, "Fine")
     mark("two.csv", first, 1, "Weak")
-    assert_pending(hand_in("Sums."))
+    assert_pending(disputed := hand_in("Sums."))
+    assert "marks that differ" in " ".join(disputed["flags"])
     assert_pending(changed := hand_in("Products."))
-    assert "marks that differ" in " ".join(changed["flags"])
+    assert "has changed since it was marked" in " ".join(changed["flags"])
     mark("three.csv", codes(root, "marks-2.csv")["a", "think-why"], 1.5, "Settled")
     settled = hand_in("Products.")
     assert (settled["total"], settled["questions"]["think-why"]["comment"]) == (11.5, "Settled")
