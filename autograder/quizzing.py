@@ -22,8 +22,15 @@ from autograder.files import write_whole
 from autograder.grading.digests import answer_digest
 from autograder.grading.grader import Grader
 from autograder.quiz import given
-from autograder.quiz.choosing import LEAST_KINDS, LENGTH, choose, families, is_complete
-from autograder.quiz.question import LETTERS, Listing, Question
+from autograder.quiz.choosing import (
+    LEAST_KINDS,
+    LENGTH,
+    choose,
+    families,
+    is_complete,
+    still_wanted,
+)
+from autograder.quiz.question import LETTERS, Listing, Question, Wanted
 from autograder.reports.copies import Copies, exported_answer
 from autograder.reports.gradefiles import Cell, as_csv
 from autograder.reports.pages import filenames, render
@@ -64,17 +71,17 @@ def quiz_for(grader: Grader, answers: Mapping[str, Answer], seed: str) -> list[Q
     draw, pool, chosen = random.Random(seed), list[Question](), list[Question]()
     names = draw.sample(sorted(answers), len(answers))
     # One function from each exercise is usually enough. Failing that, all of them are studied.
-    turns = [(name, enough) for enough in (LENGTH, 4 * LENGTH) for name in names]
-    for count, (name, enough) in enumerate(turns, 1):
+    for turn, name in enumerate(2 * names):
+        wanted = still_wanted(chosen, seed) if turn < len(names) else Wanted(seed, 4 * LENGTH)
         answer = replace(answers[name], source=inlined(answers[name]).source)
-        pool += grader.runner(name, answer).questions(f"{seed} {enough}", enough)
+        pool += grader.runner(name, answer).questions(wanted)
         chosen = choose(pool, draw)
         has_every_skill = len(families(chosen)) >= LEAST_KINDS
-        if is_complete(chosen) and (has_every_skill or count >= EXERCISES_TRIED):
+        if is_complete(chosen) and (has_every_skill or turn + 1 >= EXERCISES_TRIED):
             break
     if len(chosen) < LENGTH:
         runner = grader.runner(grader.exercises[0].name, given.ANSWER)
-        more = choose(runner.questions(seed, 4 * LENGTH, given.CHECKS), draw)
+        more = choose(runner.questions(Wanted(seed, 4 * LENGTH), given.CHECKS), draw)
         chosen += more[: LENGTH - len(chosen)]
     return chosen
 

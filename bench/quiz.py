@@ -8,7 +8,7 @@ from autograder.answers.answer import Answer
 from autograder.course.layout import Course
 from autograder.grading.grader import Grader
 from autograder.quiz.choosing import LENGTH, choose
-from autograder.quiz.question import Question
+from autograder.quiz.question import Question, Wanted
 from autograder.sandbox.confinement.protection import available
 from bench.accuracy import print_share, read_set
 
@@ -24,7 +24,7 @@ def run(course: Course) -> dict[str, list[Question]]:
     def quiz(key: str) -> list[Question]:
         name = key.split("/")[0]
         runner = grader.runner(name, Answer(f"{name}.py", sources[key]))
-        return choose(runner.questions(key, 4 * LENGTH), random.Random(key))
+        return choose(runner.questions(Wanted(key, 4 * LENGTH)), random.Random(key))
 
     with Grader(course, course.select(), available()) as grader, ThreadPoolExecutor(2) as pool:
         quizzes = dict(zip(sources, pool.map(quiz, sources), strict=True))

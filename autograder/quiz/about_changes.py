@@ -10,7 +10,7 @@ from autograder.cases.compare import first_difference
 from autograder.cases.values import Plain, kind_of, opaque_in, parts_of
 from autograder.quiz.listing import rows_of
 from autograder.quiz.options import with_wrong_lines, with_wrong_options
-from autograder.quiz.question import Kind, Question
+from autograder.quiz.question import LETTERS, Kind, Question
 from autograder.quiz.study import FEW_RULES, Mutant, Study
 from autograder.quiz.watching import Call, in_outline, with_other_floats, written
 
@@ -38,11 +38,12 @@ def rule_questions(study: Study) -> Iterator[Question]:
         alone = [mutant for mutant, rules in broken if rules == {rule}]
         if len(lines) != 1 or not alone:
             continue
-        study.run(mutant := alone[0], study.right)
         bearing = {m.line for m, rules in broken if rule in rules and not _crashes(m)}
         others = {m.line for m in study.mutants} - lines - bearing
-        options = with_wrong_lines(mutant.line, others, study.draw)
-        if options and study.broken_rules(mutant) == {rule}:
+        if not (options := with_wrong_lines((mutant := alone[0]).line, others, study.draw)):
+            continue
+        study.run(mutant, study.right)
+        if study.broken_rules(mutant) == {rule}:
             text = (
                 f"A rule of the exercise says: \u201c{study.checks.rules[rule]}\u201d "
                 f"A slip in one line of `{study.name}` broke this rule, and no other. "
@@ -56,20 +57,21 @@ def break_questions(study: Study) -> Iterator[Question]:
     """The wrong options break other rules, and pass every case of this one."""
     shown = [(m, row) for m in study.mutants if 0 < len(row := study.row_of(m)) <= MAX_OPTION]
     for rule in _askable_rules(study):
-        cases, right, wrong = study.kept_rules[rule], list[tuple[Mutant, str]](), list[str]()
+        cases, wrong = study.kept_rules[rule], list[str]()
         if any(study.checks.cases[index].watch for index in cases):
             continue  # those cases fail for any wrong result too
-        for mutant, row in shown:
-            rules = study.broken_rules(mutant)
-            if _crashes(mutant):  # a crash would break any rule, so the question would be unfair
-                continue
-            if rules == {rule}:
-                right.append((mutant, row))
-            elif rule not in rules and len(rules) <= FEW_RULES and len(wrong) < 5:
+        # A crash would break any rule, so the question would be unfair.
+        fair = [(m, row, study.broken_rules(m)) for m, row in shown if not _crashes(m)]
+        right = [(m, row) for m, row, rules in fair if rules == {rule}]
+        others = [
+            (m, row) for m, row, rules in fair if rule not in rules and len(rules) <= FEW_RULES
+        ]
+        if not right or len(others) < len(LETTERS) - 1:
+            continue
+        for mutant, row in others:
+            if len(wrong) < len(LETTERS):
                 study.run(mutant, cases)
                 wrong += [f"Line {mutant.line}: `{row}`"] * (rule not in study.broken_rules(mutant))
-        if not right:
-            continue
         mutant, row = study.draw.choice(right)
         if options := with_wrong_options(f"Line {mutant.line}: `{row}`", wrong, study.draw):
             text = (
@@ -112,7 +114,9 @@ def _effect_question(
         f"Suppose that line {mutant.line} is changed to `{study.row_of(mutant)}`. "
         f"What does `{study.name}` then do{f', when {call.words}' if call.inputs else ''}?"
     )
-    reason = f"As written, it {_outcome(call)}. With the change, it {_outcome(changed)}."
+    reason = (
+        f"As written, it {_outcome(call, call)}. With the change, it {_outcome(changed, call)}."
+    )
     return options and Question(Kind.EFFECT, study.listing, mutant.line, text, *options, reason)
 
 
@@ -125,7 +129,7 @@ def mistake_questions(study: Study) -> Iterator[Question]:
     symptoms = [s for s in symptoms if not {checks.cases[i].function for i in s.wrong} & callees]
 
     def alike(mutant: Mutant) -> set[str]:
-        wrong = study.differing(mutant)
+        wrong = mutant.differing
         return {
             symptom.mistake
             for symptom in symptoms
@@ -138,7 +142,7 @@ def mistake_questions(study: Study) -> Iterator[Question]:
         study.run(mutant, study.right)
         if len(names := alike(mutant)) != 1:
             continue
-        [name], failing = names, {*study.differing(mutant)}
+        [name], failing = names, {*mutant.differing}
         near = {s.mistake for s in symptoms if s.wrong.keys() & study.right.keys() <= failing}
         wrong = [
             _first_sentence(checks.explanations[s.mistake])
@@ -167,8 +171,8 @@ def bug_questions(study: Study) -> Iterator[Question]:
             changed = study.watch(case, mutant)
             if not options or _effect(call, changed) in ("", SAME):
                 continue
-            seen = f"it {_outcome(changed)}, where yours {_outcome(call)}"
-            if _outcome(changed) == _outcome(call):
+            seen = f"it {_outcome(changed, call)}, where yours {_outcome(call, call)}"
+            if _outcome(changed, call) == _outcome(call, call):
                 seen = "its result has the right shape, but wrong values"
             rows = (*rows_of(mutant.module, study.shown),)
             listing = replace(study.listing, functions=(study.name,), rows=rows, is_changed=True)
@@ -229,18 +233,20 @@ def _follows_from_what_is_shown(
         return False
     if effect == SAME:
         study.run(mutant, study.right)
-        if any(not study.checks.cases[i].watch for i in study.differing(mutant)):
+        if any(not study.checks.cases[i].watch for i in mutant.differing):
             return False
     other = with_other_floats(case)
     pairs = [(other, study.watch(other)), *(study.calls[:4] if call.opaque else ())]
     return all(own.returned and _effect(own, study.watch(c, mutant)) == effect for c, own in pairs)
 
 
-def _outcome(call: Call) -> str:
+def _outcome(call: Call, described: Call) -> str:
     if not call.returned:
         return f"raises `{call.seen.value}`"
     result = call.returned[0]
-    is_short = len(written(result)) <= MAX_RESULT and (call.is_shown_whole or _is_number(result))
+    is_short = len(written(result)) <= MAX_RESULT and (
+        described.is_shown_whole or _is_number(result)
+    )
     return f"returns `{written(result)}`" if is_short else f"returns {in_outline(result)}"
 
 

@@ -1,4 +1,4 @@
-"""What a worker does for a quiz: study a few functions, and make questions of every kind."""
+"""What a worker does for a quiz: study a few functions, and make questions on them."""
 
 import ast
 import json
@@ -13,22 +13,20 @@ from autograder.answers.syntax import functions_in, parse, unwritten
 from autograder.calls.probe import Probe
 from autograder.cases.public import PublicChecks
 from autograder.quiz import about_changes, about_values
-from autograder.quiz.question import Question
+from autograder.quiz.question import Kind, Question, Wanted
 from autograder.quiz.study import Study
 from autograder.repair.candidates import PublicCases
 from autograder.repair.tracing import narrow_bare_excepts
 
-# A longer listing takes too much of a sheet, and of ten minutes.
-MAX_LISTING = 48
-_KINDS = (
-    about_values.shape_questions,
-    about_values.value_questions,
-    about_values.result_questions,
-    about_changes.rule_questions,
-    about_changes.break_questions,
-    about_changes.effect_questions,
-    about_changes.mistake_questions,
-    about_changes.bug_questions,
+_MAKERS = (
+    (Kind.SHAPE, about_values.shape_questions),
+    (Kind.VALUE, about_values.value_questions),
+    (Kind.VALUE, about_values.result_questions),
+    (Kind.RULE, about_changes.rule_questions),
+    (Kind.BREAK, about_changes.break_questions),
+    (Kind.EFFECT, about_changes.effect_questions),
+    (Kind.MISTAKE, about_changes.mistake_questions),
+    (Kind.BUG, about_changes.bug_questions),
 )
 
 
@@ -36,25 +34,25 @@ def make_questions(
     probe: Probe,
     checks: PublicChecks,
     answer: Answer,
-    seed: str,
-    enough: int,
+    wanted: Wanted,
     skip: Collection[str],
     heartbeat: Callable[[str], None],
 ) -> str:
-    """As JSON. It takes one function after another until it has `enough`, the longer ones first."""
+    """As JSON. It takes one function after another until it has enough, the longer ones first."""
     module = ast.Module(definitions(parse(answer.source), checks.signatures), [])
     narrow_bare_excepts(module)
     if not checks.expected:  # the code on the sheet, which belongs to no exercise
         probe = Probe(checks.signatures)
-    cases, draw = PublicCases(probe, checks, answer, heartbeat), random.Random(seed)
+    cases, draw = PublicCases(probe, checks, answer, heartbeat), random.Random(wanted.seed)
     defined, blank = functions_in(module), unwritten(module, checks.signatures)
     names = [name for name in checks.signatures if name in defined and name not in blank]
     names.sort(key=lambda name: -draw.random() * sum(1 for _ in ast.walk(defined[name])))
-    questions: list[Question] = []
+    questions, makers = list[Question](), [make for kind, make in _MAKERS if kind in wanted.kinds]
     for name in names:
         study = Study(cases, module, name, draw, skip)
-        if study.right and len(study.listing.rows) <= MAX_LISTING:
-            questions += [q for kind in _KINDS for q in islice(kind(study), enough // 3)]
-        if len(questions) >= enough:
+        if len(study.listing.rows) <= wanted.rows and study.right:
+            of_each_kind = max(1, wanted.count // 3)
+            questions += [q for make in makers for q in islice(make(study), of_each_kind)]
+        if len(questions) >= wanted.count:
             break
     return json.dumps([asdict(question) for question in questions])

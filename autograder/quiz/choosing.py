@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from autograder.quiz.question import Kind, Listing, Question
+from autograder.quiz.question import Kind, Listing, Question, Wanted
 
 LENGTH = 6
 LEAST_KINDS = 4
@@ -43,6 +43,14 @@ def is_complete(chosen: Sequence[Question]) -> bool:
 
 def families(chosen: Sequence[Question]) -> set[str]:
     return {_FAMILIES.get(Kind(question.kind), question.kind) for question in chosen}
+
+
+def still_wanted(chosen: Sequence[Question], seed: str) -> Wanted:
+    """A quiz that is long enough needs only the skills that it lacks, on code that still fits."""
+    lacking = [kind for kind in Kind if _FAMILIES.get(kind, kind) not in families(chosen)]
+    if len(chosen) < LENGTH or not lacking:
+        return Wanted(seed, LENGTH)
+    return Wanted(seed, 1, lacking, ROOM - _rows(chosen))
 
 
 def _one_try(pool: list[Question], is_on_paper: bool) -> list[Question]:

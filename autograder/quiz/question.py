@@ -1,6 +1,7 @@
 """A question, and the code that it is about."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -18,6 +19,16 @@ class Kind(StrEnum):
     EFFECT = "effect"  # what a change does to the result
     MISTAKE = "mistake"  # which known mistake a change makes
     BUG = "bug"  # which line was changed
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a worker is asked for. `rows` is the longest listing that there is room for."""
+
+    seed: str
+    count: int
+    kinds: Sequence[str] = (*Kind,)
+    rows: int = 48  # a longer one takes too much of a sheet, and of ten minutes
 
 
 @dataclass(frozen=True)

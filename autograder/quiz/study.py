@@ -11,13 +11,12 @@ from autograder.answers.syntax import functions_in
 from autograder.cases.case import Case, Observation, Outcome
 from autograder.quiz.listing import Mutation, mutations, rows_of
 from autograder.quiz.question import Listing
-from autograder.quiz.watching import Call, watch
+from autograder.quiz.watching import Call, noting_version, watch
 from autograder.repair import tuning
 from autograder.repair.borrowing.trees import Replacer
 from autograder.repair.candidates import PublicCases
 
-MAX_MUTANTS = 18
-CASES_PER_RULE = 2
+MAX_MUTANTS = 16
 CALLS_LOOKED_AT = 6
 MAX_INPUT_WORDS = 330
 # A change that breaks more rules than this says little about any one of them.
@@ -33,6 +32,8 @@ class Mutant:
     key: str
     # By the index of a public case.
     seen: dict[int, Observation] = field(default_factory=dict)
+    # Those on which it does not give what the student's own function gives.
+    differing: list[int] = field(default_factory=list)
 
     @property
     def line(self) -> int:
@@ -44,8 +45,6 @@ class Mutant:
 
 
 class Study:
-    """`right` has what the student's own function gives, on the cases that are used."""
-
     def __init__(
         self,
         cases: PublicCases,
@@ -59,12 +58,14 @@ class Study:
         self.function = defined[name]
         self.shown = tuple(used for used in used_by(name, defined) if used in defined)
         self.listing = Listing(self.checks.exercise, self.shown, (*rows_of(module, self.shown),))
-        self.right: dict[int, Observation] = {}
         self._limit = tuning.SCREENING_LINES
-        self._run_their_code()
+        self._noting: dict[str, ast.Module] = {}
 
-    def _run_their_code(self) -> None:
-        cases, self._cases.current_edit = self._cases, ""
+    @cached_property
+    def right(self) -> dict[int, Observation]:
+        """What the student's own function gives, on the cases that are used."""
+        cases, seen = self._cases, {}
+        cases.current_edit = ""
         loaded = cases.tracer.load(self.module, cache_code=True)
         own = [i for i in cases.order if self.checks.cases[i].function == self.name]
         for index in (i for i in own if loaded and not self.checks.cases[i].draws):
@@ -72,8 +73,9 @@ class Study:
             run = cases.tracer.run(loaded, self.checks.cases[index])
             if run.seen.fatal:
                 break
-            self.right[index] = run.seen
+            seen[index] = run.seen
             self._limit = max(self._limit, tuning.SCREENING_LINES + 2 * run.steps)
+        return seen
 
     @cached_property
     def kept_rules(self) -> dict[str, list[int]]:
@@ -98,7 +100,7 @@ class Study:
         ]
         smaller = plain[: max(CALLS_LOOKED_AT, 2 * len(plain) // 3)]
         chosen = self.draw.sample(smaller, min(len(smaller), CALLS_LOOKED_AT))
-        calls = [(case, self.watch(case)) for case in chosen]
+        calls = [(case, self.watch(case, describe=True)) for case in chosen]
         return [
             (c, call) for c, call in calls if call.returned and len(call.words) <= MAX_INPUT_WORDS
         ]
@@ -127,7 +129,9 @@ class Study:
 
     def _is_plausible(self, mutant: Mutant) -> bool:
         for own in self.kept_rules.values() or [list(self.right)]:
-            self.run(mutant, [own[len(own) // 2], own[0]][:CASES_PER_RULE])
+            self.run(mutant, own[:1])
+            if own[0] not in mutant.differing:  # the smallest case may be too easy
+                self.run(mutant, [own[len(own) // 3]])
             if any(
                 s.fatal or (s.outcome == Outcome.RAISED and s.value in _SILLY)
                 for s in mutant.seen.values()
@@ -140,32 +144,28 @@ class Study:
     def run(self, mutant: Mutant, indices: Iterable[int]) -> None:
         if wanted := [index for index in dict.fromkeys(indices) if index not in mutant.seen]:
             self._cases.current_edit, tracer = mutant.key, self._cases.tracer
-            loaded = tracer.load(mutant.module)
+            loaded = tracer.load(mutant.module, cache_code=True)
             for index in wanted:
                 crashed = Observation(Outcome.RAISED, _SILLY[0])
                 case = self.checks.cases[index]
-                mutant.seen[index] = (
-                    tracer.run(loaded, case, self._limit).seen if loaded else crashed
-                )
+                seen = tracer.run(loaded, case, self._limit).seen if loaded else crashed
+                mutant.seen[index] = seen
+                if not seen.matches(self._expected(index)):
+                    mutant.differing.append(index)
 
-    def watch(self, case: Case, mutant: Mutant | None = None) -> Call:
-        self._cases.current_edit = mutant.key if mutant else ""
-        module = mutant.module if mutant else self.module
-        return watch(self._cases.tracer, module, self.name, case, self._limit)
+    def _expected(self, index: int) -> Observation:
+        stored = self.checks.expected
+        return stored[index] if stored and stored[index].assertion else self.right[index]
 
-    def differing(self, mutant: Mutant) -> list[int]:
-        """Of the cases that it has been run on."""
-        expected = self.checks.expected
-        return [
-            index
-            for index, seen in mutant.seen.items()
-            if not seen.matches(
-                expected[index] if expected and expected[index].assertion else self.right[index]
-            )
-        ]
+    def watch(self, case: Case, mutant: Mutant | None = None, describe: bool = False) -> Call:
+        self._cases.current_edit = key = mutant.key if mutant else ""
+        if key not in self._noting:
+            self._noting[key] = noting_version(mutant.module if mutant else self.module, self.name)
+        described = self.function if describe else None
+        return watch(self._cases.tracer, self._noting[key], case, self._limit, described)
 
     def broken_rules(self, mutant: Mutant) -> set[str]:
-        return {self.checks.cases[i].rule for i in self.differing(mutant)} & self.kept_rules.keys()
+        return {self.checks.cases[i].rule for i in mutant.differing} & self.kept_rules.keys()
 
     def row_of(self, mutant: Mutant) -> str:
         """The changed line, or "" if it would not read as a slip in one line."""

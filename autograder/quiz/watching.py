@@ -38,14 +38,24 @@ class Call:
         return "; ".join(f"`{name}` {text}" for name, text in self.inputs.items())
 
 
-def watch(tracer: Tracer, module: ast.Module, name: str, case: Case, limit: int) -> Call:
-    """Only the function's first call is recorded."""
-    call, function, depth = Call(), functions_in(module)[name], 0
+def noting_version(module: ast.Module, name: str) -> ast.Module:
+    """The module, with a function that reports its inputs and each value that it assigns."""
+    function = functions_in(module)[name]
+    body = [ast.Expr(fill("_enter_(locals(), globals())")), *_noting(function.body)]
+    watched = changed(function, body=[ast.copy_location(body[0], function), *body[1:]])
+    return _with_function(module, function, watched)
+
+
+def watch(
+    tracer: Tracer, noting: ast.Module, case: Case, limit: int, described: ast.FunctionDef | None
+) -> Call:
+    """Only the first call is recorded, and its inputs only if `described` is its function."""
+    call, depth = Call(), 0
 
     def enter(variables: dict[str, Any], constants: dict[str, Any]) -> None:
         nonlocal depth
-        if (depth := depth + 1) == 1:
-            _describe_inputs(call, function, variables, constants)
+        if (depth := depth + 1) == 1 and described:
+            _describe_inputs(call, described, variables, constants)
 
     def note(line: int, value: Any) -> Any:
         if depth == 1:
@@ -57,9 +67,7 @@ def watch(tracer: Tracer, module: ast.Module, name: str, case: Case, limit: int)
                     call.assigned[line] = encode(value)
         return value
 
-    body = [ast.Expr(fill("_enter_(locals(), globals())")), *_noting(function.body)]
-    watched = changed(function, body=[ast.copy_location(body[0], function), *body[1:]])
-    if loaded := tracer.load(_with_function(module, function, watched)):
+    if loaded := tracer.load(noting, cache_code=True):
         vars(loaded.module).update(_enter_=enter, _note_=note)
         call.seen = tracer.run(loaded, case, limit).seen
     return call

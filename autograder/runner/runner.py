@@ -10,7 +10,7 @@ from autograder.cases.case import SKIPPED, Case, Observation, Outcome, Trial, st
 from autograder.cases.public import PublicChecks
 from autograder.cases.values import Plain
 from autograder.marking.evidence import Evidence, Repair
-from autograder.quiz.question import Question, read_questions
+from autograder.quiz.question import Question, Wanted, read_questions
 from autograder.runner.budget import AnswerBudget
 from autograder.runner.conversation import Conversation
 from autograder.runner.limits import (
@@ -121,11 +121,9 @@ class Runner:
         found, _ = self._search(_SOLUTION, job, ())
         return found[0] if isinstance(found, list) and [*map(type, found)] == [str] else ""
 
-    def questions(
-        self, seed: str, enough: int, checks: PublicChecks | None = None
-    ) -> list[Question]:
+    def questions(self, wanted: Wanted, checks: PublicChecks | None = None) -> list[Question]:
         """For a quiz on the answer. Its worker sees only the public cases."""
-        job = {"checks": (checks or self.checks).as_data(), "seed": seed, "enough": enough}
+        job = {"checks": (checks or self.checks).as_data(), "wanted": vars(wanted)}
         try:
             return read_questions(self._search("search", job, ())[0])
         except RepairCutShort:

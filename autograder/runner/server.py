@@ -22,6 +22,7 @@ from autograder.calls.probe import OutOfTime, Probe
 from autograder.cases.case import Case, Observation, Outcome, stopped
 from autograder.cases.public import PublicChecks
 from autograder.quiz.asking import make_questions
+from autograder.quiz.question import Wanted
 from autograder.repair.borrowing.search import borrow_repair
 from autograder.repair.search import find_repair
 from autograder.runner.wire import IMPORTING, frame, repair_as_value
@@ -89,8 +90,8 @@ class Server:
         on = self._probe, PublicChecks.from_data(checks), self._answer.answer
         sleep, time.sleep = time.sleep, lambda seconds: None  # it makes thousands of calls
         try:
-            if "seed" in job:
-                found = [make_questions(*on, **job, heartbeat=self._reply)]
+            if "wanted" in job:
+                found = [make_questions(*on, Wanted(**job["wanted"]), job["skip"], self._reply)]
             elif "right_answers" in job:
                 found = [borrow_repair(*on, **job, heartbeat=self._reply)]
             else:

@@ -7,13 +7,13 @@ from pathlib import Path
 from autograder.errors import KitError
 from autograder.feedback.text import WIDTH
 from autograder.quiz.choosing import LENGTH, choose
-from autograder.quiz.question import LETTERS, Question
+from autograder.quiz.question import LETTERS, Question, Wanted
 from autograder.student.selfcheck import SelfCheck
 
 
 def practise(root: Path, name: str) -> None:
     draw = random.Random()
-    pool = SelfCheck(root, name).questions(str(draw.random()), enough=3 * LENGTH)
+    pool = SelfCheck(root, name).questions(Wanted(str(draw.random()), 3 * LENGTH))
     if not (questions := choose(pool, draw, is_on_paper=False)):
         raise KitError(f"Your {name} does not run far enough to ask about. Check it first.")
     print("This is practice, and nothing is recorded. Answer without running the code.")

@@ -18,7 +18,7 @@ from autograder.errors import KitError
 from autograder.evaluation import Options, evaluate
 from autograder.marking.analysis import Analysis
 from autograder.marking.results import ExerciseResult, Status
-from autograder.quiz.question import Question
+from autograder.quiz.question import Question, Wanted
 from autograder.runner.limits import Limits
 from autograder.runner.observing import observe, without_running
 from autograder.runner.runner import Batch, Runner
@@ -74,9 +74,9 @@ class SelfCheck:
         options = replace(self._options, repair=True, repair_named=True, examples=False)
         return evaluate(self._runner(echo=False), self._key, options, self._observed).lines
 
-    def questions(self, seed: str, enough: int) -> list[Question]:
+    def questions(self, wanted: Wanted) -> list[Question]:
         is_runnable = not without_running(self.checks, self.answer)
-        return self._runner(echo=False).questions(seed, enough) if is_runnable else []
+        return self._runner(echo=False).questions(wanted) if is_runnable else []
 
     def module(self) -> ModuleType:
         """The answer, loaded in this process, for a lab to use."""
