@@ -46,8 +46,8 @@ def rule_questions(study: Study) -> Iterator[Question]:
         if study.broken_rules(mutant) == {rule}:
             text = (
                 f"A rule of the exercise says: \u201c{study.checks.rules[rule]}\u201d "
-                f"A slip in one line of `{study.name}` broke this rule, and no other. "
-                "Which line is there to keep it?"
+                f"Which line of `{study.name}` is there to keep it? A slip in that line could "
+                "break this rule and no other."
             )
             reason = f"{_change(study, mutant)}, only the cases of the rule {rule} fail."
             yield Question(Kind.RULE, study.listing, mutant.line, text, *options, reason)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from autograder.cases.compare import first_difference
 from autograder.cases.values import Plain, kind_of, opaque_in, parts_of
-from autograder.quiz.options import with_wrong_options
+from autograder.quiz.options import with_wrong_values
 from autograder.quiz.question import Kind, Question
 from autograder.quiz.study import Study
 from autograder.quiz.watching import Call, has_floats, in_outline, with_other_floats, written
@@ -39,7 +39,7 @@ def shape_questions(study: Study) -> Iterator[Question]:
         # Shapes from elsewhere in the run are as likely to be right as this one, so they go first.
         slips = [slip for base in (shape, *wrong) for slip in _slips(base) if slip != shape]
         wrong += study.draw.sample(slips, min(len(slips), max(0, 5 - len(wrong))))
-        if options := with_wrong_options(f"`{shape}`", (f"`{s}`" for s in wrong), study.draw):
+        if options := with_wrong_values(f"`{shape}`", (f"`{s}`" for s in wrong), study.draw):
             text = f"{_setting(study, call, facts)} What shape has `{name}` {_when(call, line)}?"
             reason = f"Run on this input, line {line} gives `{name}` the shape {shape}."
             yield Question(Kind.SHAPE, study.listing, line, text, *options, reason)
@@ -64,7 +64,7 @@ def value_questions(study: Study) -> Iterator[Question]:
             value = call.assigned[line]
             wrong = [own[line] for own in slipped if line in own] + list(call.assigned.values())
             texts = [f"`{written(w)}`" for w in wrong if _is_traceable(w) and _is_like(w, value)]
-            options = with_wrong_options(f"`{written(value)}`", texts, study.draw)
+            options = with_wrong_values(f"`{written(value)}`", texts, study.draw)
             if options and again.assigned.get(line) == value:
                 text = f"{_setting(study, call, [])} What is `{name}` {_when(call, line)}?"
                 reason = f"Run on this input, line {line} sets `{name}` to `{written(value)}`."
@@ -89,7 +89,7 @@ def result_questions(study: Study) -> Iterator[Question]:
         slips += [value[::-1], value[1:], value[:-1]] if isinstance(value, list) else []
         wrong = [written(s) for s in slips if _is_like(s, value) and first_difference(s, value)]
         shown = (f"`{other}`" for other in wrong if len(other) <= MAX_RESULT)
-        if options := with_wrong_options(f"`{text}`", shown, study.draw):
+        if options := with_wrong_values(f"`{text}`", shown, study.draw):
             asked = f"{_setting(study, call, [])} What does it return?"
             reason = f"Run on this input, it returns `{text}`."
             yield Question(

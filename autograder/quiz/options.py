@@ -2,10 +2,12 @@
 
 import random
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 from autograder.quiz.question import LETTERS
 
 _WRONG = len(LETTERS) - 1
+_ATTEMPTS = 12
 
 
 def with_wrong_options(
@@ -22,6 +24,24 @@ def with_wrong_options(
     options = [right, *draw.sample(shorter, count), *draw.sample(longer, _WRONG - count)]
     draw.shuffle(options)
     return tuple(options), options.index(right)
+
+
+def with_wrong_values(
+    right: str, wrong: Iterable[str], draw: random.Random
+) -> tuple[tuple[str, ...], int] | None:
+    """Slips lie around the right value, so the option most like the others is a good guess.
+
+    That may be the right one only as often as by chance. None if the slips do not allow it.
+    """
+    pool, may_be_central = list(wrong), draw.randrange(len(LETTERS)) == 0
+    for _ in range(_ATTEMPTS):
+        if not (found := with_wrong_options(right, pool, draw)):
+            return None
+        options = found[0]
+        likeness = [sum(SequenceMatcher(None, a, b).ratio() for b in options) for a in options]
+        if may_be_central or likeness[found[1]] < max(likeness):
+            return found
+    return None
 
 
 def with_wrong_lines(

@@ -105,8 +105,12 @@ def in_outline(value: Plain) -> str:
         return f"tensor of shape {tuple(value['shape'])}"
     if kind_of(value) in ("tuple", "list") and len(parts_of(value)) <= 3:
         inner = ", ".join(map(in_outline, parts_of(value)))
-        return f"({inner})" if kind_of(value) == "tuple" else f"[{inner}]"
-    return written(value)[:MAX_CHARACTERS] if not opaque_in(value) else "an object"
+        comma = "," * (len(parts_of(value)) == 1)
+        return f"({inner}{comma})" if kind_of(value) == "tuple" else f"[{inner}]"
+    if opaque_in(value):
+        return "an object"
+    text = written(value)
+    return text if len(text) <= MAX_CHARACTERS else f"a long {kind_of(value)}"
 
 
 def has_floats(value: Plain) -> bool:
