@@ -140,7 +140,7 @@ def test_a_term(course, tmp_path, page):
         "sheet.csv": SHEET.format("", "", ""),
     }
     write(tmp_path, files)
-    assert "so the cell is unchanged" in regrade("--anonymous")
+    assert "is unchanged for those with no grade yet" in regrade("--anonymous")
     page.goto((out / "marking/think-why.html").as_uri())
     text = page.inner_text("body")
     assert "<script>x</script>" in text and page.locator("math").count() == 2 and "1001" not in text
