@@ -18,15 +18,13 @@ from autograder.classroom.local import default_jobs
 from autograder.classroom.tables import read_table
 from autograder.course.layout import Course
 from autograder.errors import KitError
-from autograder.files import write_whole
+from autograder.files import read_text, write_whole
 from autograder.grading.digests import answer_digest
 from autograder.grading.grader import Grader
 from autograder.quiz import given
 from autograder.quiz.choosing import (
-    LEAST_KINDS,
     LENGTH,
     choose,
-    families,
     is_complete,
     still_wanted,
 )
@@ -36,8 +34,6 @@ from autograder.reports.gradefiles import Cell, as_csv
 from autograder.reports.pages import filenames, render
 from autograder.sandbox.confinement.protection import Protection
 
-# After this many of their exercises, a quiz that is long and varied enough is taken as it is.
-EXERCISES_TRIED = 3
 # A column of a sheet at its full size of type, in characters and rows.
 COLUMN_WIDTH, ROWS_ON_A_SHEET = 54, 122
 
@@ -66,19 +62,36 @@ class Sheet:
         return round(min(1, (ROWS_ON_A_SHEET / rows) ** 0.6), 2)
 
 
-def quiz_for(grader: Grader, answers: Mapping[str, Answer], seed: str) -> list[Question]:
+def kinds_on_offer(grader: Grader) -> dict[str, set[str]]:
+    """By exercise, the kinds of question that its reference gives. An answer will give the like."""
+
+    def kinds(name: str) -> set[str]:
+        reference = Answer(f"{name}.py", read_text(grader.course.exercises[name].reference))
+        return {q.kind for q in grader.runner(name, reference).questions(Wanted("", 4 * LENGTH))}
+
+    return {exercise.name: kinds(exercise.name) for exercise in grader.exercises}
+
+
+def quiz_for(
+    grader: Grader, answers: Mapping[str, Answer], seed: str, on_offer: Mapping[str, set[str]]
+) -> list[Question]:
     """Given code makes up the questions only where the student's own has too few."""
     draw, pool, chosen = random.Random(seed), list[Question](), list[Question]()
-    names = draw.sample(sorted(answers), len(answers))
-    # One function from each exercise is usually enough. Failing that, all of them are studied.
-    for turn, name in enumerate(2 * names):
-        wanted = still_wanted(chosen, seed) if turn < len(names) else Wanted(seed, 4 * LENGTH)
+
+    def ask(name: str, wanted: Wanted) -> list[Question]:
         answer = replace(answers[name], source=inlined(answers[name]).source)
-        pool += grader.runner(name, answer).questions(wanted)
-        chosen = choose(pool, draw)
-        has_every_skill = len(families(chosen)) >= LEAST_KINDS
-        if is_complete(chosen) and (has_every_skill or turn + 1 >= EXERCISES_TRIED):
-            break
+        pool.extend(grader.runner(name, answer).questions(wanted))
+        return choose(pool, draw)
+
+    # One function from a few exercises is usually enough. Failing that, all of them are studied.
+    names = draw.sample(sorted(answers), len(answers))
+    for name in names:
+        wanted = still_wanted(chosen, seed)
+        if len(chosen) < LENGTH or on_offer[name].intersection(wanted.kinds):
+            chosen = ask(name, wanted)
+    for name in names:
+        if not is_complete(chosen):
+            chosen = ask(name, Wanted(seed, 4 * LENGTH))
     if len(chosen) < LENGTH:
         runner = grader.runner(grader.exercises[0].name, given.ANSWER)
         more = choose(runner.questions(Wanted(seed, 4 * LENGTH), given.CHECKS), draw)
@@ -110,12 +123,14 @@ def make_sheets(
             for name, own in record["exercises"].items()
             if own["status"] in ("passed", "partial", "failed")
         }
-        return Sheet(student, record["name"], quiz_for(grader, answers, f"{seed} {student}"))
+        questions = quiz_for(grader, answers, f"{seed} {student}", on_offer)
+        return Sheet(student, record["name"], questions)
 
     with (
         Grader(course, exercises, protection, [out]) as grader,
         ThreadPoolExecutor(default_jobs()) as pool,
     ):
+        on_offer = kinds_on_offer(grader)
         return list(pool.map(sheet, records))
 
 

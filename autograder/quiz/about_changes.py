@@ -1,5 +1,6 @@
 """Questions on what one changed line does, and on which line keeps a rule."""
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,6 +14,7 @@ from autograder.quiz.options import with_wrong_lines, with_wrong_options
 from autograder.quiz.question import LETTERS, Kind, Question
 from autograder.quiz.study import FEW_RULES, Mutant, Study
 from autograder.quiz.watching import Call, in_outline, with_other_floats, written
+from autograder.repair.borrowing.trees import statements_in
 
 MAX_RULE = 330
 MAX_OPTION = 130
@@ -39,6 +41,8 @@ def rule_questions(study: Study) -> Iterator[Question]:
         if len(lines) != 1 or not alone:
             continue
         bearing = {m.line for m, rules in broken if rule in rules and not _crashes(m)}
+        if any(study.right[index].outcome == Outcome.RAISED for index in study.kept_rules[rule]):
+            bearing |= _lines_that_raise(study.function)
         others = {m.line for m in study.mutants} - lines - bearing
         if not (options := with_wrong_lines((mutant := alone[0]).line, others, study.draw)):
             continue
@@ -58,8 +62,6 @@ def break_questions(study: Study) -> Iterator[Question]:
     shown = [(m, row) for m in study.mutants if 0 < len(row := study.row_of(m)) <= MAX_OPTION]
     for rule in _askable_rules(study):
         cases, wrong = study.kept_rules[rule], list[str]()
-        if any(study.checks.cases[index].watch for index in cases):
-            continue  # those cases fail for any wrong result too
         # A crash would break any rule, so the question would be unfair.
         fair = [(m, row, study.broken_rules(m)) for m, row in shown if not _crashes(m)]
         right = [(m, row) for m, row, rules in fair if rules == {rule}]
@@ -138,19 +140,21 @@ def mistake_questions(study: Study) -> Iterator[Question]:
             if all(mutant.seen[i].matches(symptom.wrong[i]) for i in wrong)
         }
 
+    made = {name for mutant in study.mutants for name in alike(mutant)}
     for mutant in [m for m in study.mutants if alike(m) and study.row_of(m)][:ENOUGH]:
         study.run(mutant, study.right)
         if len(names := alike(mutant)) != 1:
             continue
         [name], failing = names, {*mutant.differing}
         near = {s.mistake for s in symptoms if s.wrong.keys() & study.right.keys() <= failing}
-        wrong = [
-            _first_sentence(checks.explanations[s.mistake])
-            for s in symptoms
-            if s.mistake not in near
-        ]
-        right = _first_sentence(checks.explanations[name])
-        if right and (options := with_wrong_options(right, filter(None, wrong), study.draw)):
+        # The right one is a subtle mistake, so blatant ones would be easy to rule out.
+        others = sorted(
+            (s for s in symptoms if s.mistake not in near),
+            key=lambda s: (s.mistake not in made, abs(len(s.wrong) - len(failing))),
+        )
+        wrong = dict.fromkeys(_first_sentence(checks.explanations[s.mistake]) for s in others)
+        right, nearest = _first_sentence(checks.explanations[name]), [*filter(None, wrong)]
+        if right and (options := with_wrong_options(right, nearest[: len(LETTERS)], study.draw)):
             text = (
                 f"Suppose that line {mutant.line} is changed to `{study.row_of(mutant)}`. "
                 "Which feedback describes what then goes wrong?"
@@ -185,6 +189,15 @@ def bug_questions(study: Study) -> Iterator[Question]:
             return
 
 
+def _lines_that_raise(function: ast.FunctionDef) -> set[int]:
+    """Each `raise` or `assert`, and the `if` that leads to it."""
+    return {
+        node.lineno
+        for node in statements_in(function.body)
+        if any(isinstance(s, ast.Raise | ast.Assert) for s in (node, *getattr(node, "body", ())))
+    }
+
+
 def _crashes(mutant: Mutant) -> bool:
     return any(
         seen.outcome == Outcome.RAISED and seen.value != "ValueError"
@@ -193,7 +206,13 @@ def _crashes(mutant: Mutant) -> bool:
 
 
 def _askable_rules(study: Study) -> list[str]:
-    rules = [rule for rule in study.kept_rules if len(study.checks.rules[rule]) <= MAX_RULE]
+    """A case that watches for something fails for any wrong result too, so it is left out."""
+    rules = [
+        rule
+        for rule, cases in study.kept_rules.items()
+        if len(study.checks.rules[rule]) <= MAX_RULE
+        if not any(study.checks.cases[index].watch for index in cases)
+    ]
     return study.draw.sample(rules, len(rules))
 
 

@@ -48,7 +48,7 @@ def families(chosen: Sequence[Question]) -> set[str]:
 def still_wanted(chosen: Sequence[Question], seed: str) -> Wanted:
     """A quiz that is long enough needs only the skills that it lacks, on code that still fits."""
     lacking = [kind for kind in Kind if _FAMILIES.get(kind, kind) not in families(chosen)]
-    if len(chosen) < LENGTH or not lacking:
+    if len(chosen) < LENGTH:
         return Wanted(seed, LENGTH)
     return Wanted(seed, 1, lacking, ROOM - _rows(chosen))
 
