@@ -37,7 +37,7 @@ def rule_questions(study: Study) -> Iterator[Question]:
         lines = {
             mutant.line for mutant, rules in broken if rule in rules and len(rules) <= FEW_RULES
         }
-        alone = [mutant for mutant, rules in broken if rules == {rule}]
+        alone = [mutant for mutant, rules in broken if rules == {rule} and not _crashes(mutant)]
         if len(lines) != 1 or not alone:
             continue
         bearing = {m.line for m, rules in broken if rule in rules and not _crashes(m)}
