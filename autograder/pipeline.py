@@ -174,7 +174,7 @@ class GradingRun:
                 index.add_student(graded, grade, reviewed)
                 copies.export(graded)
                 pages.write_student(grade)
-                grades.append(replace(grade, code={}))  # a class's code would fill the memory
+                grades.append(grade.without_details())
             grades.sort(key=lambda grade: grade.submission.id)
             warnings = [*self._all_warnings(grades, earlier), *keep_edits(out, store)]
             if self.sheet:

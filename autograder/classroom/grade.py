@@ -208,6 +208,14 @@ class StudentGrade:
             return "stale"
         return "graded" if self.lateness or self.overrides else "no_submission"
 
+    def without_details(self) -> "StudentGrade":
+        """For the reports on a class, whose code and examples would fill the memory."""
+        exercises = {}
+        for name, grade in self.exercises.items():
+            rules = [replace(rule, example=None) for rule in grade.result.rules]
+            exercises[name] = replace(grade, result=replace(grade.result, rules=rules))
+        return replace(self, exercises=exercises, code={})
+
     def for_assignment(self, name: str) -> "StudentGrade":
         """Just that assignment, unless an override of the total or penalty spans several."""
         if self.overrides.keys() & {TOTAL, PENALTY}:

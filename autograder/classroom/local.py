@@ -20,9 +20,9 @@ Results = dict[str, ExerciseResult]
 
 
 def default_jobs() -> int:
-    """More than the cores, which keeps them busy while results are being judged."""
+    """One more than the cores keeps them busy while results are judged. Each costs memory."""
     affinity = getattr(os, "sched_getaffinity", None)
-    return (len(affinity(0)) if affinity else os.cpu_count() or 1) + 2
+    return (len(affinity(0)) if affinity else os.cpu_count() or 1) + 1
 
 
 class LocalEngine:

@@ -44,7 +44,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("grading", "grade all.zip --only core", "Grade what is new, and report.")
     add("source", "SOURCE", "a folder per student, an LMS download, an nbgrader course, or a file")
     add("--out", "DIR", "the output folder", default="grades")
-    add("--jobs", "N", "answers to run at once (default: the cores, and two)", type=_positive)
+    add("--jobs", "N", "answers to run at once (default: one more than the cores)", type=_positive)
     add("--roster", "FILE", "who is in the class (default: roster.csv in the output folder)")
     add("--extensions", "FILE", "later due dates (default: extensions.csv there)")
     add("--overrides", "FILE", "points set by hand (default: overrides.csv there)")
