@@ -34,8 +34,8 @@ from autograder.reports.gradefiles import Cell, as_csv
 from autograder.reports.pages import filenames, render
 from autograder.sandbox.confinement.protection import Protection
 
-# A column of a sheet at its full size of type, in characters and rows.
-COLUMN_WIDTH, ROWS_ON_A_SHEET = 54, 122
+# A column of a sheet at its full size of type, in characters and rows. They fit US Letter.
+COLUMN_WIDTH, ROWS_ON_A_SHEET = 54, 110
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,8 @@ def _clash(one: Question, other: Question, is_on_paper: bool) -> bool:
         return is_on_paper
     if families([one, other]) == {Kind.SHAPE}:
         return one.line == other.line
+    if one.line == other.line and Kind.RULE in families([one, other]):
+        return True  # the other one names the line that this one asks for
     # The first sentence has the rule, or the change, that the question is about.
     return (
         re.split(r"[`\u201d]\.? [A-Z]", one.text)[0]
