@@ -63,11 +63,13 @@ class Sheet:
 
 
 def kinds_on_offer(grader: Grader) -> dict[str, set[str]]:
-    """By exercise, the kinds of question that its reference gives. An answer will give the like."""
+    """By exercise, the kinds of question that its reference gives. Most answers give the same."""
 
     def kinds(name: str) -> set[str]:
-        reference = Answer(f"{name}.py", read_text(grader.course.exercises[name].reference))
-        return {q.kind for q in grader.runner(name, reference).questions(Wanted("", 4 * LENGTH))}
+        source = read_text(grader.course.exercises[name].reference)
+        # A worker that has held the reference must never make a student's sheet.
+        runner = grader.runner(name, Answer(f"{name}.py", "")).repaired(source, holds_solution=True)
+        return {question.kind for question in runner.questions(Wanted("", 4 * LENGTH))}
 
     return {exercise.name: kinds(exercise.name) for exercise in grader.exercises}
 

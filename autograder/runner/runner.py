@@ -124,8 +124,9 @@ class Runner:
     def questions(self, wanted: Wanted, checks: PublicChecks | None = None) -> list[Question]:
         """For a quiz on the answer. Its worker sees only the public cases."""
         job = {"checks": (checks or self.checks).as_data(), "wanted": vars(wanted)}
+        purpose = _SOLUTION if self._purpose == _SOLUTION else "search"
         try:
-            return read_questions(self._search("search", job, ())[0])
+            return read_questions(self._search(purpose, job, ())[0])
         except RepairCutShort:
             return []
 
